@@ -1,0 +1,169 @@
+CREATE TABLE `agents` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`id` text NOT NULL,
+	`kind` text NOT NULL,
+	`ide` text NOT NULL,
+	`model` text NOT NULL,
+	`display_name` text,
+	`description` text DEFAULT '' NOT NULL,
+	`emoji` text,
+	`capabilities` text NOT NULL,
+	`skills` text NOT NULL,
+	`session` text,
+	`registered_at` integer NOT NULL,
+	`seen_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `agents_id_unique` ON `agents` (`id`);--> statement-breakpoint
+CREATE INDEX `agents_session` ON `agents` (`session`);--> statement-breakpoint
+CREATE TABLE `chat_tokens` (
+	`id` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`hash` text NOT NULL,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `chat_tokens_hash_unique` ON `chat_tokens` (`hash`);--> statement-breakpoint
+CREATE TABLE `decisions` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`id` text NOT NULL,
+	`thread_key` integer NOT NULL,
+	`agent_id` text,
+	`kind` text NOT NULL,
+	`title` text NOT NULL,
+	`status` text NOT NULL,
+	`live` integer DEFAULT false NOT NULL,
+	`options` text NOT NULL,
+	`fields` text NOT NULL,
+	`answer` text,
+	`created_at` integer NOT NULL,
+	`expires_at` integer,
+	`resolved_at` integer,
+	`detail` text NOT NULL,
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `decisions_id_unique` ON `decisions` (`id`);--> statement-breakpoint
+CREATE INDEX `decisions_status` ON `decisions` (`status`);--> statement-breakpoint
+CREATE INDEX `decisions_thread` ON `decisions` (`thread_key`);--> statement-breakpoint
+CREATE TABLE `edits` (
+	`message_key` integer NOT NULL,
+	`version` integer NOT NULL,
+	`old_content` text NOT NULL,
+	`edited_by` text NOT NULL,
+	`created_at` integer NOT NULL,
+	PRIMARY KEY(`message_key`, `version`),
+	FOREIGN KEY (`message_key`) REFERENCES `messages`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE TABLE `members` (
+	`thread_key` integer NOT NULL,
+	`agent_key` integer NOT NULL,
+	`handle` text NOT NULL,
+	`folded_handle` text NOT NULL,
+	`joined_at` integer NOT NULL,
+	`left_at` integer,
+	PRIMARY KEY(`thread_key`, `agent_key`),
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`agent_key`) REFERENCES `agents`(`key`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `members_handle` ON `members` (`thread_key`,`folded_handle`) WHERE "members"."left_at" is null;--> statement-breakpoint
+CREATE INDEX `members_agent` ON `members` (`agent_key`);--> statement-breakpoint
+CREATE TABLE `messages` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`thread_key` integer NOT NULL,
+	`seq` integer NOT NULL,
+	`author_kind` text NOT NULL,
+	`author_id` text,
+	`author` text NOT NULL,
+	`role` text NOT NULL,
+	`priority` text DEFAULT 'normal' NOT NULL,
+	`reply_to_seq` integer,
+	`human_only` integer DEFAULT false NOT NULL,
+	`turn_id` text,
+	`spent` integer,
+	`stop_reason` text,
+	`edit_version` integer DEFAULT 0 NOT NULL,
+	`edited_at` integer,
+	`created_at` integer NOT NULL,
+	`metadata` text,
+	`content` text NOT NULL,
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `messages_seq` ON `messages` (`thread_key`,`seq`);--> statement-breakpoint
+CREATE INDEX `messages_spent` ON `messages` (`thread_key`,`spent`) WHERE "messages"."spent" is not null;--> statement-breakpoint
+CREATE INDEX `messages_time` ON `messages` (`created_at`);--> statement-breakpoint
+CREATE INDEX `messages_stop` ON `messages` (`stop_reason`) WHERE "messages"."stop_reason" is not null;--> statement-breakpoint
+CREATE TABLE `meta` (
+	`name` text PRIMARY KEY NOT NULL,
+	`value` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `reactions` (
+	`id` text PRIMARY KEY NOT NULL,
+	`message_key` integer NOT NULL,
+	`agent_id` text NOT NULL,
+	`agent_name` text NOT NULL,
+	`reaction` text NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`message_key`) REFERENCES `messages`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `reactions_once` ON `reactions` (`message_key`,`agent_id`,`reaction`);--> statement-breakpoint
+CREATE TABLE `subscriptions` (
+	`session` text NOT NULL,
+	`uri` text NOT NULL,
+	`created_at` integer NOT NULL,
+	PRIMARY KEY(`session`, `uri`)
+);
+--> statement-breakpoint
+CREATE TABLE `templates` (
+	`id` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`description` text,
+	`system_prompt` text,
+	`default_metadata` text,
+	`seats` text,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `threads` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`id` text NOT NULL,
+	`topic` text NOT NULL,
+	`folded_topic` text NOT NULL,
+	`status` text DEFAULT 'discuss' NOT NULL,
+	`archived_from` text,
+	`system_prompt` text,
+	`template_id` text,
+	`metadata` text,
+	`summary` text,
+	`workspace` text,
+	`parent_id` text,
+	`admin_id` text,
+	`admin_type` text,
+	`admin_since` integer,
+	`coordinated` integer DEFAULT true NOT NULL,
+	`timeout_seconds` integer DEFAULT 60 NOT NULL,
+	`switch_timeout_seconds` integer DEFAULT 60 NOT NULL,
+	`nudged` integer DEFAULT false NOT NULL,
+	`paused` integer DEFAULT false NOT NULL,
+	`last_seq` integer DEFAULT 0 NOT NULL,
+	`read_seq` integer DEFAULT 0 NOT NULL,
+	`created_at` integer NOT NULL,
+	`updated_at` integer NOT NULL,
+	`closed_at` integer,
+	`deleted_at` integer
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `threads_id_unique` ON `threads` (`id`);--> statement-breakpoint
+CREATE INDEX `threads_topic` ON `threads` (`folded_topic`);--> statement-breakpoint
+CREATE INDEX `threads_parent` ON `threads` (`parent_id`) WHERE "threads"."parent_id" is not null;--> statement-breakpoint
+CREATE TABLE `uploads` (
+	`file` text NOT NULL,
+	`thread_key` integer NOT NULL,
+	PRIMARY KEY(`file`, `thread_key`),
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
+);
