@@ -1,0 +1,125 @@
+import { and, asc, between, desc, eq, type SQL, sql } from "drizzle-orm";
+import { cutToBytes, LIMITS } from "../limits.ts";
+import { messages } from "../store/schema/bus.ts";
+import type { Context, Message, Thread } from "./context.ts";
+
+export interface PageQuery {
+  /** Read on from this seq. Without it, the page is the newest one. */
+  after?: number;
+  /** Only messages before this seq. */
+  before?: number;
+  limit?: number;
+  /** The text that the page may hold. The default is an agent's limit, which also cuts a longer message. */
+  bytes?: number;
+  /** Leave out this agent's own messages. */
+  except?: string;
+  priority?: Message["priority"];
+  /** Include `human_only` messages. */
+  forOperator?: boolean;
+}
+
+export interface Page {
+  /** Oldest first. */
+  messages: Message[];
+  /** A limit ended the page: there are later messages, or earlier ones for the newest page. */
+  hasMore: boolean;
+  /** Everything up to this seq has been delivered or is not for this reader. */
+  upTo: number;
+}
+
+export type Pages = ReturnType<typeof createPages>;
+
+/** Images cost an agent far more than their names do. */
+const IMAGES_PER_REPLY = 10;
+/** Room for the note that ends a cut message. */
+const NOTE_BYTES = 120;
+
+/** As much of a text as fits in one reply from `offset` on, and where the rest starts. */
+export function slice(content: string, offset: number): { text: string; next?: number } {
+  const text = cutToBytes(content.slice(offset), LIMITS.replyBytes - NOTE_BYTES);
+  return offset + text.length < content.length ? { text, next: offset + text.length } : { text };
+}
+
+function cut(message: Message): Message {
+  const { text, next } = slice(message.content, 0);
+  return {
+    ...message,
+    content: `${text}\n[cut: msg_get with message_id ${message.seq} and offset ${next} has the rest]`,
+  };
+}
+
+export function createPages({ store: { db } }: Context) {
+  const at = sql.placeholder;
+  const wanted = and(
+    eq(messages.threadKey, at("thread")),
+    between(messages.seq, at("from"), at("to")),
+    sql`(${at("forOperator")} or not ${messages.humanOnly})`,
+    sql`(${at("except")} is null or ${messages.authorId} is not ${at("except")})`,
+    sql`(${at("priority")} is null or ${messages.priority} = ${at("priority")})`,
+  );
+  const sizesBy = (order: SQL) =>
+    db
+      .select({
+        seq: messages.seq,
+        bytes: sql<number>`octet_length(${messages.content}) + coalesce(octet_length(${messages.metadata}), 0)`,
+        images: sql<number>`coalesce(json_array_length(${messages.metadata}, '$.attachments'), 0)`,
+      })
+      .from(messages)
+      .where(wanted)
+      .orderBy(order)
+      .limit(at("limit"))
+      .prepare();
+  const [forwards, backwards] = [sizesBy(asc(messages.seq)), sizesBy(desc(messages.seq))];
+  const rows = db.select().from(messages).where(wanted).orderBy(messages.seq).prepare();
+
+  /** Sizes are read first, so a page of huge messages loads only those that fit. */
+  function read(thread: Thread, query: PageQuery): Page {
+    const { after, limit = LIMITS.replyMessages, bytes = LIMITS.replyBytes } = query;
+    const forAgent = query.bytes === undefined;
+    const range = {
+      thread: thread.key,
+      from: (after ?? 0) + 1,
+      to: Math.min(thread.lastSeq, (query.before ?? Number.POSITIVE_INFINITY) - 1),
+      forOperator: Number(query.forOperator ?? false),
+      except: query.except ?? null,
+      priority: query.priority ?? null,
+      limit: limit + 1,
+    };
+    if (range.from > range.to) return { messages: [], hasMore: false, upTo: range.to };
+    let hasMore = false;
+    // A single message always makes a page, which is what a waiter usually gets.
+    if (range.from < range.to) {
+      const sizes = (after === undefined ? backwards : forwards).all(range);
+      let [usedBytes, usedImages] = [0, 0];
+      const over = sizes.findIndex((size, count) => {
+        usedBytes += size.bytes;
+        usedImages += size.images;
+        return count > 0 && (count === limit || usedBytes > bytes || (forAgent && usedImages > IMAGES_PER_REPLY));
+      });
+      const edge = sizes[over - 1];
+      if (edge) range[after === undefined ? "from" : "to"] = edge.seq;
+      hasMore = edge !== undefined;
+    }
+    const isLong = ({ content }: Message): boolean =>
+      forAgent && content.length * 3 > bytes && Buffer.byteLength(content) > bytes;
+    return {
+      messages: rows.all(range).map((message) => (isLong(message) ? cut(message) : message)),
+      hasMore,
+      upTo: range.to,
+    };
+  }
+
+  return {
+    read,
+
+    /** The whole thread, a page at a time, letting other work run in between. */
+    async *all(thread: Thread, forOperator: boolean): AsyncGenerator<Message[]> {
+      for (let after = 0; after < thread.lastSeq; ) {
+        const page = read(thread, { after, limit: 500, bytes: LIMITS.messageBytes, forOperator });
+        yield page.messages;
+        after = page.upTo;
+        await new Promise(setImmediate);
+      }
+    },
+  };
+}

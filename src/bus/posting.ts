@@ -1,0 +1,190 @@
+import { and, eq, sql } from "drizzle-orm";
+import * as v from "valibot";
+import { ParleyError } from "../errors.ts";
+import { described, jsonObject, text, whole } from "../input.ts";
+import { edits, type Metadata, messages as messageTable, PRIORITIES, ROLES } from "../store/schema/bus.ts";
+import { nameOf } from "./agents.ts";
+import type { Attachments } from "./attachments.ts";
+import type { Caller, Context, Message, Thread } from "./context.ts";
+import { agentIdOf, checkSeq, type Deliveries, type Delivery, type Placed } from "./delivery.ts";
+import { Credentials } from "./identity.ts";
+import type { Members } from "./members.ts";
+import { type Author, checkContent, type Messages, OPERATOR_AUTHOR } from "./messages.ts";
+import { checkJson, splitMetadata } from "./metadata.ts";
+import { fold, tidy } from "./names.ts";
+import type { Page, Pages } from "./pages.ts";
+import { createRateLimit } from "./rate-limit.ts";
+import type { SecretFilter } from "./secrets.ts";
+import { requireOpen, type Threads } from "./threads.ts";
+
+export const Post = v.object({
+  ...Credentials.entries,
+  content: v.string(),
+  thread_id: v.optional(v.string()),
+  author: v.optional(text(200)),
+  expected_last_seq: v.optional(whole()),
+  role: v.optional(v.picklist(ROLES)),
+  priority: v.optional(v.picklist(PRIORITIES)),
+  mentions: v.optional(v.array(text(200))),
+  metadata: v.optional(described(jsonObject, "handoff_target, stop_reason, attachments: [{type, data: base64}]")),
+  reply_to_msg_id: v.optional(described(v.string(), "id or seq")),
+});
+
+type Post = v.InferOutput<typeof Post>;
+
+export interface Posted {
+  message: Message;
+  /** What came since the reply token was issued. */
+  delivery: Delivery;
+}
+
+/** A post that was not stored. It carries what the poster has yet to read, and a token to go on with. */
+export class Refusal extends ParleyError {
+  constructor(
+    code: "SeqMismatchError" | "ReplyTokenReplayError",
+    detail: string,
+    readonly delivery: Delivery,
+  ) {
+    super(code, detail, { action: "READ_THEN_POST_WITH_NEW_REPLY_TOKEN", ...delivery.sync });
+  }
+}
+
+interface Parts {
+  threads: Threads;
+  members: Members;
+  messages: Messages;
+  pages: Pages;
+  deliveries: Deliveries;
+  attachments: Attachments;
+  secrets: SecretFilter;
+}
+
+export function createPosting(
+  { store, config }: Context,
+  { threads, members, messages, pages, deliveries, attachments, secrets }: Parts,
+) {
+  const { db } = store;
+  const countPost = createRateLimit(config);
+  const spentBy = db
+    .select()
+    .from(messageTable)
+    .where(
+      and(
+        eq(messageTable.threadKey, sql.placeholder("thread")),
+        eq(messageTable.spent, sql.placeholder("serial")),
+        sql`${messageTable.authorId} is ${sql.placeholder("author")}`,
+      ),
+    )
+    .prepare();
+
+  /** The author comes from the credential. A guest's label is only a label. */
+  function authorOf(caller: Caller, thread: Thread, { author: claimed, role, priority }: Post): Author {
+    if (caller.kind === "operator") return OPERATOR_AUTHOR;
+    if (role === "system" || priority === "system") {
+      throw new ParleyError(
+        "INVALID_ARGUMENT",
+        'Only the bus and the operator post as "system". Leave role and priority out.',
+      );
+    }
+    if (caller.kind === "guest")
+      return { authorKind: "guest", authorId: null, author: tidy(claimed?.replace(/[@[\]]/g, "") ?? "") || "guest" };
+    const { agent } = caller;
+    const { handle } = members.join(thread, agent);
+    const isOwnName = (name: string): boolean =>
+      [handle, `@${handle}`, nameOf(agent), agent.ide, `${agent.ide} (${agent.model})`].some(
+        (own) => fold(own) === fold(name),
+      );
+    if (claimed && claimed !== agent.id && !isOwnName(claimed)) {
+      throw new ParleyError(
+        "FORBIDDEN",
+        `This credential is @${handle}'s (${agent.id}), not ${claimed}'s. Leave author out, or use your own reply_token.`,
+      );
+    }
+    return { authorKind: agent.kind, authorId: agent.id, author: handle };
+  }
+
+  const firstText = (message: Message): string =>
+    db
+      .select()
+      .from(edits)
+      .where(and(eq(edits.messageKey, message.key), eq(edits.version, 1)))
+      .get()?.oldContent ?? message.content;
+
+  /** Answers a token that has been spent: with the same message for a retry, and with a refusal for anything else. */
+  function replay(
+    { caller, thread }: Placed,
+    earlier: Message,
+    missed: Page,
+    content: string,
+    metadata: Metadata,
+  ): Posted {
+    const delivery = deliveries.deliver(caller, thread, {
+      ...missed,
+      messages: missed.messages.filter(({ key }) => key !== earlier.key),
+    });
+    const files = (of: Metadata | null): string[] => (of?.attachments ?? []).map(({ url }) => url);
+    if (firstText(earlier) === content && Bun.deepEquals(files(earlier.metadata), files(metadata)))
+      return { message: earlier, delivery };
+    const detail = `This reply_token already posted message ${earlier.seq}. Read anything new below, then post with the new reply_token.`;
+    throw new Refusal("ReplyTokenReplayError", detail, delivery);
+  }
+
+  function commit({ caller, bookmark, thread: { key } }: Placed, input: Post, metadata: Metadata): Posted {
+    const thread = threads.getByKey(key);
+    const author = authorOf(caller, thread, input);
+    checkSeq("expected_last_seq", input.expected_last_seq, thread);
+    const seen = bookmark?.seq ?? input.expected_last_seq ?? thread.lastSeq;
+    const missed = pages.read(thread, { after: seen, except: agentIdOf(caller) });
+    const earlier =
+      bookmark &&
+      seen < thread.lastSeq &&
+      spentBy.get({ thread: key, serial: bookmark.serial, author: author.authorId });
+    if (earlier) return replay({ caller, thread }, earlier, missed, input.content, metadata);
+    requireOpen(thread);
+    if (!bookmark?.excused && (missed.hasMore || missed.messages.length > config.seqTolerance)) {
+      const detail =
+        "Not posted: you missed the messages below. Read them, then post again, changed if need be, with the new reply_token.";
+      throw new Refusal("SeqMismatchError", detail, deliveries.deliver(caller, thread, missed, true));
+    }
+    const parent = input.reply_to_msg_id ? messages.get(caller, input.reply_to_msg_id, thread) : undefined;
+    if (parent && parent.thread.key !== key) {
+      throw new ParleyError("INVALID_ARGUMENT", "reply_to_msg_id: that message is in another thread", {
+        field: "reply_to_msg_id",
+      });
+    }
+    if (caller.kind !== "operator") countPost(author.authorId ?? `guest ${author.author}`);
+    const { content, role, priority } = input;
+    const message = messages.append(thread, {
+      ...author,
+      content,
+      role,
+      priority,
+      metadata,
+      replyToSeq: parent?.message.seq,
+      spent: bookmark?.serial,
+    });
+    return {
+      message,
+      delivery: deliveries.deliver(caller, thread, missed.hasMore ? missed : { ...missed, upTo: message.seq }),
+    };
+  }
+
+  return async function post(connection: Caller, input: Post): Promise<Posted> {
+    const placed = deliveries.place(connection, input);
+    checkContent(input.content);
+    let metadata: Metadata = {};
+    let drafts: ReturnType<Attachments["draftAll"]> = [];
+    if (input.metadata || input.mentions) {
+      const split = splitMetadata(input.metadata ?? {}, input.mentions);
+      metadata = split.metadata;
+      secrets.refuse(checkJson("metadata", metadata));
+      drafts = attachments.draftAll(split.attachments);
+      secrets.refuse(JSON.stringify(drafts.map(({ attachment }) => attachment)));
+    }
+    if (!drafts.length && !/\S/.test(input.content))
+      throw new ParleyError("INVALID_ARGUMENT", "content: must not be blank", { field: "content" });
+    secrets.refuse(input.content, input.author);
+    if (drafts.length) metadata.attachments = await Promise.all(drafts.map(attachments.save));
+    return store.write(() => commit(placed, input, metadata));
+  };
+}
