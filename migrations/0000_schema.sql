@@ -1,3 +1,19 @@
+CREATE TABLE `adapters` (
+	`id` text PRIMARY KEY NOT NULL,
+	`definition` text,
+	`enabled` integer DEFAULT true NOT NULL,
+	`env` text NOT NULL,
+	`defaults` text NOT NULL,
+	`installed` text,
+	`system` text
+);
+--> statement-breakpoint
+CREATE TABLE `mcp_servers` (
+	`name` text PRIMARY KEY NOT NULL,
+	`server` text NOT NULL,
+	`adapters` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `agents` (
 	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
 	`id` text NOT NULL,
