@@ -68,7 +68,7 @@ export function createBus({ env, operatorToken, ...base }: BusOptions) {
   const pages = createPages(context);
   const index = createSearchIndex(context);
   const decisions = createDecisions(context);
-  const deliveries = createDeliveries(context, identity, threads, signing);
+  const deliveries = createDeliveries(context, identity, threads, members, signing);
   const parts = {
     signing,
     secrets,

@@ -1,6 +1,7 @@
 import { ParleyError } from "../errors.ts";
 import type { Caller, Context, Message, Thread } from "./context.ts";
 import { type Credentials, type Identified, type Identity, invalidReplyToken } from "./identity.ts";
+import type { Members } from "./members.ts";
 import type { Page } from "./pages.ts";
 import type { Signing } from "./signing.ts";
 import { isOpen, type Threads } from "./threads.ts";
@@ -39,11 +40,22 @@ export function checkSeq(field: string, seq: number | undefined, thread: Thread)
 }
 
 /** Reading reply tokens from calls, and putting new ones in replies. */
-export function createDeliveries({ config }: Context, identity: Identity, threads: Threads, signing: Signing) {
-  /** Who is calling, and about which thread, if the call names one by id or by its reply token. */
+export function createDeliveries(
+  { config }: Context,
+  identity: Identity,
+  threads: Threads,
+  members: Members,
+  signing: Signing,
+) {
+  function threadOfSeat(caller: Caller): Thread | undefined {
+    const [key] = caller.kind === "agent" && caller.agent.kind === "seat" ? members.threadKeysOf(caller.agent) : [];
+    return key ? threads.getByKey(key) : undefined;
+  }
+
+  /** Who is calling, and about which thread: the one that the call names by id or reply token, or a seat's own. */
   function locate(connection: Caller, input: Credentials & { thread_id?: string }): Identified & { thread?: Thread } {
     const { caller, bookmark } = identity.identify(connection, input);
-    if (!bookmark) return { caller, thread: input.thread_id ? threads.get(input.thread_id) : undefined };
+    if (!bookmark) return { caller, thread: input.thread_id ? threads.get(input.thread_id) : threadOfSeat(caller) };
     const thread = threads.getByKey(bookmark.threadKey);
     if (input.thread_id && input.thread_id !== thread.id) throw invalidReplyToken("is for another thread");
     if (bookmark.seq > thread.lastSeq)
@@ -51,8 +63,23 @@ export function createDeliveries({ config }: Context, identity: Identity, thread
     return { caller, bookmark, thread };
   }
 
+  function deliver(caller: Caller, thread: Thread, page: Page, excused = false): Delivery {
+    const agentKey = caller.kind === "agent" ? caller.agent.key : 0;
+    const sync: SyncContext = {
+      current_seq: page.upTo,
+      reply_token: signing.issue({ agentKey, threadKey: thread.key, seq: page.upTo, excused }),
+      reply_window: { max_new_messages: config.seqTolerance },
+    };
+    if (page.hasMore) sync.has_more = true;
+    if (thread.paused) sync.paused = true;
+    if (!isOpen(thread))
+      Object.assign(sync, { status: thread.status, detail: "This thread has ended. Stop waiting on it." });
+    return { thread, messages: page.messages, sync };
+  }
+
   return {
     locate,
+    deliver,
 
     place(connection: Caller, input: Credentials & { thread_id?: string }): Placed {
       const { caller, bookmark, thread } = locate(connection, input);
@@ -62,18 +89,8 @@ export function createDeliveries({ config }: Context, identity: Identity, thread
       });
     },
 
-    deliver(caller: Caller, thread: Thread, page: Page, excused = false): Delivery {
-      const agentKey = caller.kind === "agent" ? caller.agent.key : 0;
-      const sync: SyncContext = {
-        current_seq: page.upTo,
-        reply_token: signing.issue({ agentKey, threadKey: thread.key, seq: page.upTo, excused }),
-        reply_window: { max_new_messages: config.seqTolerance },
-      };
-      if (page.hasMore) sync.has_more = true;
-      if (thread.paused) sync.paused = true;
-      if (!isOpen(thread))
-        Object.assign(sync, { status: thread.status, detail: "This thread has ended. Stop waiting on it." });
-      return { thread, messages: page.messages, sync };
-    },
+    /** A bookmark at `seq` that comes with no messages. */
+    at: (caller: Caller, thread: Thread, seq: number): SyncContext =>
+      deliver(caller, thread, { messages: [], hasMore: false, upTo: seq }).sync,
   };
 }

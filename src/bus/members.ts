@@ -1,4 +1,4 @@
-import { and, eq, isNull, sql } from "drizzle-orm";
+import { and, desc, eq, isNull, sql } from "drizzle-orm";
 import { ParleyError } from "../errors.ts";
 import { agents, members } from "../store/schema/bus.ts";
 import type { Agent, Context, Member, Message, Thread } from "./context.ts";
@@ -54,7 +54,8 @@ export function createMembers({ store, events }: Context) {
     .from(members)
     .innerJoin(agents, eq(agents.key, members.agentKey))
     .where(present)
-    .orderBy(members.joinedAt, members.agentKey)
+    .orderBy(desc(members.agentKey))
+    .limit(sql.placeholder("limit"))
     .prepare();
 
   const isFree = (thread: Thread, handle: string): boolean =>
@@ -90,7 +91,8 @@ export function createMembers({ store, events }: Context) {
 
   return {
     find,
-    list: (thread: Thread): Participant[] => all.all({ thread: thread.key }),
+    /** Oldest agent first. With a `limit`, only the newest ones. */
+    list: (thread: Thread, limit = -1): Participant[] => all.all({ thread: thread.key, limit }).reverse(),
 
     /**
      * Inside a write. A `handle` must be free; otherwise one is made from `like`, or from the agent's name.

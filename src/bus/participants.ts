@@ -103,13 +103,11 @@ export function createParticipants(
     },
 
     waitState(thread: Thread): WaitState {
-      const agents_waiting = waiting
-        .in(thread.id)
-        .map(({ agentId, enteredAt, timeoutMs }) => ({
-          agent_id: agentId ?? null,
-          entered_at: iso(enteredAt),
-          timeout_ms: timeoutMs,
-        }));
+      const agents_waiting = waiting.in(thread.id).map(({ agentId, enteredAt, timeoutMs }) => ({
+        agent_id: agentId ?? null,
+        entered_at: iso(enteredAt),
+        timeout_ms: timeoutMs,
+      }));
       return { thread_id: thread.id, agents_waiting, count: agents_waiting.length };
     },
   };

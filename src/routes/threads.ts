@@ -34,7 +34,6 @@ function download(topic: string): string {
 export function threadRoutes({ bus }: Services): Route[] {
   const { threads, lifecycle, trash, administration, deliveries } = bus;
   const changed = async (change: ReturnType<typeof lifecycle.setState>) => ({ ok: true, ...threadView(await change) });
-  const nothingUnread = (upTo: number) => ({ messages: [], hasMore: false, upTo });
 
   return [
     chat("GET /api/threads", "List threads, newest first, up to 1,000 a page.", ThreadQuery, (query, { caller }) => {
@@ -48,7 +47,7 @@ export function threadRoutes({ bus }: Services): Route[] {
       async (input, call) => {
         const caller = callerAs(bus, call, input.creator_agent_id);
         const { thread, created } = await lifecycle.create(caller, input);
-        return { ...threadView(thread), created, ...deliveries.deliver(caller, thread, nothingUnread(0)).sync };
+        return { ...threadView(thread), created, ...deliveries.at(caller, thread, 0) };
       },
       { status: 201 },
     ),
@@ -100,7 +99,7 @@ export function threadRoutes({ bus }: Services): Route[] {
           callerAs(bus, call, input.agent_id),
           input.token ? input : { thread_id: input.thread_id },
         );
-        return deliveries.deliver(caller, thread, nothingUnread(thread.lastSeq)).sync;
+        return deliveries.at(caller, thread, thread.lastSeq);
       },
     ),
     chat(
