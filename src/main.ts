@@ -1,11 +1,4 @@
 #!/usr/bin/env bun
-import { startApp } from "./app.ts";
-import { findHome } from "./home.ts";
-import { createLog } from "./log.ts";
+import { run } from "./cli/program.ts";
 
-const app = await startApp({
-  home: findHome(process.env),
-  env: process.env,
-  log: createLog(({ text }) => console.error(text)),
-});
-console.log(`Parley is at ${app.url()}`);
+await run(process.argv.slice(2), process.env);
