@@ -183,3 +183,39 @@ CREATE TABLE `uploads` (
 	PRIMARY KEY(`file`, `thread_key`),
 	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
 );
+--> statement-breakpoint
+CREATE TABLE `claims` (
+	`id` text NOT NULL,
+	`thread_key` integer NOT NULL,
+	`agent_key` integer NOT NULL,
+	`pattern` text NOT NULL,
+	`root` text,
+	`glob` text NOT NULL,
+	`reason` text,
+	`expires_at` integer NOT NULL,
+	PRIMARY KEY(`agent_key`, `thread_key`, `pattern`),
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`agent_key`) REFERENCES `agents`(`key`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `claims_id_unique` ON `claims` (`id`);--> statement-breakpoint
+CREATE INDEX `claims_expiry` ON `claims` (`expires_at`);--> statement-breakpoint
+CREATE TABLE `worktrees` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`id` text NOT NULL,
+	`seat_id` text NOT NULL,
+	`handle` text NOT NULL,
+	`thread_id` text NOT NULL,
+	`topic` text NOT NULL,
+	`status` text NOT NULL,
+	`repository` text NOT NULL,
+	`subfolder` text NOT NULL,
+	`branch` text NOT NULL,
+	`base` text,
+	`conflicts` text NOT NULL,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `worktrees_id_unique` ON `worktrees` (`id`);--> statement-breakpoint
+CREATE INDEX `worktrees_thread` ON `worktrees` (`thread_id`);--> statement-breakpoint
+CREATE INDEX `worktrees_status` ON `worktrees` (`status`);
