@@ -1,4 +1,17 @@
 import { render } from "preact";
-import "./styles/base.css";
+import "./styles/index.css";
+import { App } from "./app.tsx";
+import { followEvents } from "./core/events.ts";
+import { addMessages } from "./core/i18n.ts";
+import { startRouter } from "./core/router.ts";
+import { startSession } from "./core/session.ts";
+import { startTheme } from "./core/theme.ts";
 
-render(<h1>Parley</h1>, document.body);
+startTheme();
+startRouter();
+await Promise.all([
+  startSession(),
+  addMessages({ zh: () => import("./locales/zh.json"), ja: () => import("./locales/ja.json") }),
+]);
+void followEvents();
+render(<App />, document.body);

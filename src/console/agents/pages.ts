@@ -1,0 +1,3 @@
+import type { SettingsPage } from "../settings/page-type.ts";
+
+export const agentPages: SettingsPage[] = [];

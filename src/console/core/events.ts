@@ -1,0 +1,88 @@
+import { batch, signal } from "@preact/signals";
+import type { BusEvent, EventMap, EventType } from "../../bus/events.ts";
+import { request } from "./api.ts";
+import { readStatus, status } from "./session.ts";
+
+export type Handlers = { [Type in EventType]?: (payload: EventMap[Type]) => void };
+
+export const connection = signal<"connecting" | "live" | "lost">("connecting");
+
+/** Several of the bus's keep-alives. A connection this quiet has died unnoticed, as after a laptop's sleep. */
+const SILENCE_MS = 50_000;
+
+const listeners = new Set<(event: BusEvent) => void>();
+let lastId: string | undefined;
+
+export function listen(listener: (event: BusEvent) => void): () => void {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
+export function handle(handlers: Handlers, { type, payload }: BusEvent): void {
+  handlers[type]?.(payload as never);
+}
+
+function deliver(frame: string): void {
+  for (const line of frame.split("\n")) {
+    if (line.startsWith("id: ")) lastId = line.slice(4);
+    if (!line.startsWith("data: ")) continue;
+    const event: BusEvent = JSON.parse(line.slice(6));
+    for (const listener of [...listeners]) listener(event);
+  }
+}
+
+async function read(hangUp: AbortController): Promise<void> {
+  const response = await request("/events", {
+    signal: hangUp.signal,
+    headers: lastId ? { "last-event-id": lastId } : {},
+  });
+  const reader = (response.body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();
+  connection.value = "live";
+  for (let rest = ""; ; ) {
+    const watchdog = setTimeout(() => hangUp.abort(), SILENCE_MS);
+    const { value } = await reader.read().finally(() => clearTimeout(watchdog));
+    if (value === undefined) return;
+    const frames = (rest + value).split("\n\n");
+    rest = frames.pop() ?? "";
+    batch(() => frames.forEach(deliver));
+  }
+}
+
+/**
+ * Follows /events for the life of the page. A browser allows six connections to a host, so a hidden tab gives
+ * its stream up to one that has just connected, and catches up when it is shown or that tab closes.
+ */
+export async function followEvents(): Promise<void> {
+  const tabs = new BroadcastChannel("parley");
+  let hangUp = new AbortController();
+  let wake = (): void => {};
+  let isResting = false;
+  tabs.onmessage = ({ data }) => {
+    if (data === "left") return wake();
+    if (!document.hidden || connection.value !== "live") return;
+    isResting = true;
+    hangUp.abort();
+  };
+  window.addEventListener("pagehide", () => tabs.postMessage("left"));
+  window.addEventListener("online", () => wake());
+  document.addEventListener("visibilitychange", () => wake());
+
+  for (let failures = 0; ; failures++) {
+    hangUp = new AbortController();
+    try {
+      await readStatus();
+      if (status.value === "locked") return;
+      failures = 0;
+      tabs.postMessage("connected");
+      await read(hangUp);
+    } catch (error) {
+      console.debug("The event stream ended.", error);
+    }
+    if (!isResting) connection.value = "lost";
+    await new Promise<void>((resolve) => {
+      wake = resolve;
+      if (!isResting) setTimeout(resolve, Math.min(250 * 2 ** failures, 3000));
+    });
+    isResting = false;
+  }
+}

@@ -1,0 +1,39 @@
+import { effect, type Signal, signal } from "@preact/signals";
+
+export const isFramed = window.top !== window;
+
+/** Undefined where the browser refuses storage, as some do in a frame. */
+function storage(kind: "localStorage" | "sessionStorage"): Storage | undefined {
+  try {
+    return window[kind];
+  } catch {
+    return undefined;
+  }
+}
+
+export function readStored<Value>(
+  name: string,
+  kind: "localStorage" | "sessionStorage" = "localStorage",
+): Value | undefined {
+  return JSON.parse(storage(kind)?.getItem(`parley.${name}`) ?? "null") ?? undefined;
+}
+
+export function writeStored(
+  name: string,
+  value: unknown,
+  kind: "localStorage" | "sessionStorage" = "localStorage",
+): void {
+  try {
+    if (value === undefined) storage(kind)?.removeItem(`parley.${name}`);
+    else storage(kind)?.setItem(`parley.${name}`, JSON.stringify(value));
+  } catch (error) {
+    console.warn(`The browser's storage is full, so ${name} lasts only as long as this page.`, error);
+  }
+}
+
+/** A signal that this browser remembers. */
+export function remembered<Value>(name: string, fallback: Value): Signal<Value> {
+  const value = signal(readStored<Value>(name) ?? fallback);
+  effect(() => writeStored(name, value.value === fallback ? undefined : value.value));
+  return value;
+}
