@@ -2,7 +2,8 @@ import { fold } from "./names.ts";
 
 // Chinese, Japanese and Korean put no space around a name, so their letters end a handle and may come before its @.
 const WORD = String.raw`[[\p{L}\p{M}\p{N}_]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]]`;
-const AT_SIGNS = new RegExp(String.raw`(?<!${WORD}|[@\\]|[\w\/]/)@`, "gv");
+// Not the @ of an address, a URL or a path.
+const AT_SIGNS = new RegExp(String.raw`(?<!${WORD}|[@\\]|(?:^|\s)[^@\s]{0,200}/)@`, "gv");
 const GOES_ON = new RegExp(`^(?:${WORD}|[.\\-]+${WORD}|/(?!@)${WORD})`, "v");
 
 const nothing = (): string => " ";

@@ -27,7 +27,7 @@ const FORMATS: [name: string, pattern: string][] = [
   ["JSON web token", String.raw`eyJ[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,700}`],
   [
     "private key",
-    String.raw`BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[A-Z][\w-]{2,12}: [^\n\\]{1,80}){0,40}?[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s]|\\[rn]){0,12000}`,
+    String.raw`BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\{1,4}[rn]|[A-Z][\w-]{2,12}: [^\n\\]{1,80}){0,40}?[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s]|\\{1,4}[rn]){0,12000}`,
   ],
 ];
 

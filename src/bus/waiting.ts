@@ -55,7 +55,10 @@ export function createWaiting({ events }: Context) {
       const { promise, resolve } = Promise.withResolvers<WakeReason>();
       const room = rooms.get(thread.id) ?? new Set();
       const hangUp = (): void => waiter.wake("hang-up");
-      const deadline = setTimeout(() => waiter.wake("timeout"), who.enteredAt + who.timeoutMs - Date.now());
+      const deadline = setTimeout(
+        () => waiter.wake("timeout"),
+        Math.max(0, who.enteredAt + who.timeoutMs - Date.now()),
+      );
       const waiter: Waiter = {
         ...who,
         wake(reason) {

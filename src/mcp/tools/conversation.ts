@@ -86,6 +86,17 @@ export function conversationTools(services: Services): Tool[] {
       const detail = "Pass the reply_token of your last bus_connect, msg_wait or msg_post.";
       throw new ParleyError("MissingSyncFieldsError", detail, { action: "CALL_MSG_WAIT" });
     }
+    // On a shared connection, a wait without credentials gives a guest's token. Posting with it must not lose the name.
+    if (
+      input.author &&
+      bus.identity.identify(call.caller, input).caller.kind === "guest" &&
+      bus.agents.find(input.author)
+    ) {
+      throw new ParleyError(
+        "InvalidCredentials",
+        "This reply_token names no agent. Send the same call again with your agent_id and token.",
+      );
+    }
     try {
       const { message, delivery: posted } = await bus.post(call.caller, input);
       const delivery = input.wait ? await answersTo(posted, input, call) : posted;
@@ -120,7 +131,7 @@ export function conversationTools(services: Services): Tool[] {
         "Post to the thread; reply_token and content are enough. Address agents as @handle. If you missed messages it is refused once, with them and a new reply_token. Safe to retry.",
       input: PostAndWait,
       effect: "set",
-      unlisted: ["agent_id", "token", "for_agent"],
+      unlisted: ["for_agent"],
       core: ["reply_token", "content", "wait", "timeout_ms", "reply_to_msg_id", "metadata"],
       run: post,
     }),
