@@ -60,6 +60,7 @@ export function createClient({ home, env, url: flag, start, asAgent }: ClientOpt
 
   /** Where the bus is now, and whether it is the home's own. */
   async function locate(): Promise<{ url: string; isOwn: boolean }> {
+    if (given && asAgent) return { url: given, isOwn: false };
     const own = start && !given ? await ensureLocalBus(home, env) : findLocalBus(home);
     // The home's own address replaces "localhost", which may lead to another program on the other IP version.
     if (own && (!given || given.replace("//localhost:", "//127.0.0.1:") === own.url || given === own.url))

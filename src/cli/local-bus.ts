@@ -14,7 +14,7 @@ export interface LocalBus {
 const START_MS = 120_000;
 const KEPT_LOG_BYTES = 4 * 1024 * 1024;
 
-export function isAlive(pid: number): boolean {
+function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -22,7 +22,7 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-function isLocked(home: Home): boolean {
+export function isLocked(home: Home): boolean {
   try {
     using lock = new Database(home.lock, { readonly: true });
     lock.query("select 1 from sqlite_schema").get();

@@ -8,6 +8,16 @@ import { createOutput, safe, styled } from "./output.ts";
 /** Each file's `define` gives its command a description, flags and an action. Only the one that runs is loaded. */
 const COMMANDS: Record<string, () => Promise<{ define(command: Command, cli: Cli): unknown }>> = {
   serve: () => import("./serve.ts"),
+  open: () => import("./open.ts"),
+  status: () => import("./status.ts"),
+  stop: () => import("./stop.ts"),
+  stdio: () => import("./stdio.ts"),
+  token: () => import("./token.ts"),
+  threads: () => import("./threads.ts"),
+  post: () => import("./post.ts"),
+  tail: () => import("./tail.ts"),
+  search: () => import("./search.ts"),
+  export: () => import("./export.ts"),
 };
 
 interface Globals {
