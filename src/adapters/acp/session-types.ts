@@ -104,6 +104,8 @@ export interface SessionSettings extends ConnectOptions {
   handlers: SessionHandlers;
   /** The session to continue. */
   previousId?: string | null;
+  /** The `place.file` of its last turn. Some agents use one id for several sessions, so the id does not tell. */
+  previousFile?: string | null;
   busServer?: BusServer;
   /** Sent where the agent advertises it; see `tookSystemPrompt`. */
   systemPrompt?: string;
