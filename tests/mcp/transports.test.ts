@@ -59,7 +59,8 @@ describe.each(CLIENT_KINDS)("the official client, %s", (kind) => {
       await mcp.client.subscribeResource({ uri });
       if (!kind.endsWith("SSE")) await bus.restart();
     }
-    await until(async () => (await say("news")) && (await Bun.sleep(60), heard.length));
+    // The client opens its stream in the background, so the first changes may come too soon for it.
+    await until(async () => (await say("news")) && heard.length);
     expect(new Set(heard)).toEqual(new Set([uri]));
     expect((await mcp.client.readResource({ uri })).contents[0].text).toContain("[1] operator\nnews");
   });
