@@ -14,7 +14,7 @@ try {
   await writeConsole(join(work, "console"));
   const draft = join(work, "parley.exe");
   await Bun.build({
-    entrypoints: [join(ROOT, "src/main.ts")],
+    entrypoints: [join(ROOT, "src/main.ts"), join(ROOT, "src/bus/import/stage-worker.ts")],
     minify: true,
     bytecode: true,
     format: "esm",

@@ -18,6 +18,7 @@ const COMMANDS: Record<string, () => Promise<{ define(command: Command, cli: Cli
   tail: () => import("./tail.ts"),
   search: () => import("./search.ts"),
   export: () => import("./export.ts"),
+  import: () => import("./import.ts"),
 };
 
 interface Globals {
