@@ -14,6 +14,22 @@ CREATE TABLE `mcp_servers` (
 	`adapters` text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `imported_messages` (
+	`thread_key` integer NOT NULL,
+	`source_id` text NOT NULL,
+	`seq` integer NOT NULL,
+	`edit_version` integer NOT NULL,
+	`reacted_at` integer NOT NULL,
+	PRIMARY KEY(`thread_key`, `source_id`),
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE TABLE `imported_threads` (
+	`thread_key` integer PRIMARY KEY NOT NULL,
+	`status` text NOT NULL,
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
 CREATE TABLE `agents` (
 	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
 	`id` text NOT NULL,
