@@ -60,7 +60,7 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
-const STORAGE_CODES = /^(ENOSPC|EDQUOT|EROFS|SQLITE_(FULL|IOERR|READONLY|CANTOPEN))/;
+const STORAGE_CODES = /^(ENOSPC|EDQUOT|EROFS|EACCES|SQLITE_(FULL|IOERR|READONLY|CANTOPEN))/;
 
 /** What a caller is told about anything thrown. */
 export function toParleyError(error: unknown): ParleyError {
@@ -69,7 +69,7 @@ export function toParleyError(error: unknown): ParleyError {
     STORAGE_CODES.test(codeOf(each) ?? ""),
   );
   if (storage) {
-    const detail = `Parley cannot write to its home (${messageOf(storage)}). Nothing was stored. Free some disk space or make the folder writable, then try again.`;
+    const detail = `Parley cannot write to the disk (${messageOf(storage)}). Nothing was stored. Free some disk space or make the folder writable, then try again.`;
     return new ParleyError("STORAGE_FAILED", detail, {}, { cause: error });
   }
   return new ParleyError(

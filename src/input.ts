@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { ParleyError } from "./errors.ts";
+import { LIMITS, tooLarge } from "./limits.ts";
 
 export type AnySchema = v.GenericSchema;
 
@@ -27,15 +28,50 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function fromText(type: string, text: string): unknown {
-  const word = text.trim().toLowerCase();
-  if (type === "boolean") return Object.hasOwn(FLAGS, word) ? FLAGS[word] : text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    // Left as text, so that the schema reports what it wanted instead.
-    return text;
+/** How much of a JSON text lies outside its strings. */
+function structureOf(json: string): number {
+  let outside = 0;
+  let at = 0;
+  for (let open = json.indexOf('"'); open >= 0; open = json.indexOf('"', at)) {
+    outside += open - at + 2;
+    if (outside > LIMITS.jsonStructureBytes) return outside;
+    at = open + 1;
+    for (let escaped = true; escaped; ) {
+      const quote = json.indexOf('"', at);
+      if (quote < 0) return outside;
+      let slashes = 0;
+      while (json[quote - 1 - slashes] === "\\") slashes++;
+      escaped = slashes % 2 === 1;
+      at = quote + 1;
+    }
   }
+  return outside + json.length - at;
+}
+
+/**
+ * JSON from a client, or undefined if it is not JSON. A large body is mostly text or images; one made of millions
+ * of tiny values would take seconds and gigabytes to parse, before any other limit could be checked.
+ */
+export function parseJson(json: string): unknown {
+  if (json.length > LIMITS.jsonStructureBytes && structureOf(json) > LIMITS.jsonStructureBytes) {
+    throw tooLarge(
+      "The JSON outside its strings",
+      LIMITS.jsonStructureBytes,
+      "Metadata is limited to 64 KiB and 32 levels.",
+    );
+  }
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+function fromText(type: string, text: string): unknown {
+  // What cannot be read is left as text, so that the schema reports what it wanted instead.
+  if (type !== "boolean") return parseJson(text) ?? text;
+  const word = text.trim().toLowerCase();
+  return Object.hasOwn(FLAGS, word) ? FLAGS[word] : text;
 }
 
 /**
@@ -46,7 +82,8 @@ function coerce(shape: Shape, given: unknown): unknown {
   if (shape.wrapped) {
     if (given === undefined) return given;
     if (given === null) return shape.type === "optional" ? undefined : null;
-    if (given === "" && shape.type === "optional" && TAKES_JSON.has(shape.wrapped.type)) return undefined;
+    const isBlank = given === "" || given === "null";
+    if (isBlank && shape.type === "optional" && shape.wrapped.type !== "string") return undefined;
     return coerce(shape.wrapped, given);
   }
   if (shape.type === "string") {

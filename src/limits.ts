@@ -8,6 +8,7 @@ export const LIMITS = {
   attachmentBytes: 20 * MiB,
   attachmentsPerMessage: 20,
   requestBytes: 32 * MiB,
+  jsonStructureBytes: MiB,
   metadataBytes: 64 * KiB,
   metadataDepth: 32,
   replyMessages: 100,

@@ -1,4 +1,3 @@
-import { timingSafeEqual } from "node:crypto";
 import { eq } from "drizzle-orm";
 import { newSecret } from "../ids.ts";
 import type { Store } from "../store/open.ts";
@@ -28,7 +27,7 @@ export type Signing = ReturnType<typeof createSigning>;
 
 export function sameSecret(given: string, expected: string): boolean {
   const [a, b] = [Buffer.from(given), Buffer.from(expected)];
-  return a.length === b.length && timingSafeEqual(a, b);
+  return a.length === b.length && crypto.timingSafeEqual(a, b);
 }
 
 function signingKey({ db }: Store): string {
@@ -63,7 +62,7 @@ export function createSigning(store: Store) {
       const bytes = Buffer.from(token, "base64url");
       if (bytes.length !== BODY + MAC) return undefined;
       scramble(bytes);
-      if (!timingSafeEqual(mac("reply:", bytes.subarray(0, BODY)).subarray(0, MAC), bytes.subarray(BODY)))
+      if (!crypto.timingSafeEqual(mac("reply:", bytes.subarray(0, BODY)).subarray(0, MAC), bytes.subarray(BODY)))
         return undefined;
       return {
         agentKey: bytes.readUIntBE(0, 3),

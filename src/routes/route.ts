@@ -3,7 +3,7 @@ import type { Context } from "hono";
 import * as v from "valibot";
 import type { Caller } from "../bus/context.ts";
 import { ParleyError } from "../errors.ts";
-import { type AnySchema, isRecord, parse } from "../input.ts";
+import { type AnySchema, isRecord, parse, parseJson } from "../input.ts";
 
 /** `open`: anyone. `chat`: a local request, or any valid token. `operator`: the operator's token. */
 export type Access = "open" | "chat" | "operator";
@@ -67,12 +67,8 @@ export const ById = v.object({ id: v.string() });
 async function readBody(request: Request): Promise<Record<string, unknown>> {
   const text = await request.text();
   if (!/\S/.test(text)) return {};
-  let body: unknown;
-  try {
-    body = JSON.parse(text);
-  } catch {
-    throw new ParleyError("INVALID_ARGUMENT", "The request's body is not valid JSON.");
-  }
+  const body = parseJson(text);
+  if (body === undefined) throw new ParleyError("INVALID_ARGUMENT", "The request's body is not valid JSON.");
   if (isRecord(body)) return body;
   throw new ParleyError("INVALID_ARGUMENT", "The request's body must be a JSON object.");
 }

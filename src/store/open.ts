@@ -79,7 +79,7 @@ export function openStore(home: Home, migrationsFolder = MIGRATIONS): Store {
     const writer = createWriter(opened);
     const close = (): void => {
       writer.flush();
-      opened.close();
+      opened.close(true);
       lock.close();
     };
     return { db, sqlite: opened, ...writer, close };

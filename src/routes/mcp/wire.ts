@@ -1,7 +1,7 @@
 import type { JSONRPCMessage, JSONRPCRequest } from "@modelcontextprotocol/server";
 import type { Caller } from "../../bus/context.ts";
 import { tidy } from "../../bus/names.ts";
-import { isRecord } from "../../input.ts";
+import { isRecord, parseJson } from "../../input.ts";
 import type { Switchboard } from "../../mcp/switchboard.ts";
 import type { Connection } from "../../mcp/tool.ts";
 import type { HttpContext } from "../route.ts";
@@ -31,7 +31,7 @@ export async function readJson(request: Request): Promise<unknown> {
   if (!/^application\/json\b/i.test(request.headers.get("content-type") ?? "")) {
     return rpcError(415, -32000, "Send Content-Type: application/json.");
   }
-  return request.json().catch(() => rpcError(400, -32700, "The body is not valid JSON."));
+  return parseJson(await request.text()) ?? rpcError(400, -32700, "The body is not valid JSON.");
 }
 
 /** Only as much as routing needs. The SDK checks the rest of a request. */
