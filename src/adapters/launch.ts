@@ -10,6 +10,8 @@ export interface Dialect {
   noFileSystem?: boolean;
   /** Try `session/resume` although the agent does not advertise it. */
   resumesUnadvertised?: boolean;
+  /** A shell call has no input, and its title is the command itself. */
+  commandInTitle?: boolean;
   /** Where a call to an MCP tool names its server and tool, in a form that the model cannot write. */
   mcpToolName?: "name" | "raw_input" | "title_dash" | "title_underscore" | "gemini_meta" | "meta_tool_name";
 }

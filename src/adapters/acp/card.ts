@@ -108,7 +108,9 @@ export function createCardFold() {
     if (!text) return [];
     const isNewMessage = type === "text" && !!messageId && !!update.messageId && update.messageId !== messageId;
     if (type === "text") {
-      if (answer.length < CARD_LIMITS.answer) answer += answer && (!inParagraph || isNewMessage) ? `\n\n${text}` : text;
+      if (answer.length < CARD_LIMITS.answer) {
+        answer += answer && (!inParagraph || isNewMessage) ? `\n\n${text}` : text.slice(0, CARD_LIMITS.answer);
+      }
       messageId = update.messageId;
       inParagraph = true;
     }

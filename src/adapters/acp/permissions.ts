@@ -2,13 +2,13 @@ import type { Dialect } from "../launch.ts";
 import { camelCaseKeys } from "./aliases.ts";
 import { asRecord, asRecords, asText, type Loose } from "./loose.ts";
 import type { PermissionOption, PermissionRequest } from "./session-types.ts";
-import { describeCall } from "./tool-calls.ts";
+import { describeCall, mergeCall } from "./tool-calls.ts";
 
 type Form = NonNullable<Dialect["mcpToolName"]>;
 type McpTool = PermissionRequest["mcpTool"];
 
 /** These are written by an agent's program whichever agent it is, so they need no dialect. */
-const SAFE_FORMS: Form[] = ["name", "gemini_meta", "meta_tool_name"];
+const SAFE_FORMS: Form[] = ["name", "raw_input", "gemini_meta", "meta_tool_name"];
 const PLAIN_KINDS = new Set([undefined, "other", "read", "search", "fetch", "think"]);
 
 /** The option for an automatic answer. It never picks `allow_always`, which would outlast a change of policy. */
@@ -36,39 +36,42 @@ function mcpToolIn(form: Form, call: Loose, servers: string[]): McpTool {
   if (form === "meta_tool_name") return split(meta.toolName, servers, "mcp__", "__");
   if (form === "gemini_meta") {
     const mcp = asRecord(asRecord(meta["gemini-cli"]).mcp);
-    return pair(mcp.serverName ?? mcp.server, mcp.toolName ?? mcp.tool, servers);
+    return pair(mcp.server_name, mcp.tool_name, servers);
   }
   if (input.command || input.cmd) return null;
-  if (form === "raw_input") return pair(input.server, input.tool, servers);
+  if (form === "raw_input") return meta.is_mcp_tool_call ? pair(input.server, input.tool, servers) : null;
   // Where a title is not a tool's name it is one of the call's arguments, which the model wrote.
-  if (!PLAIN_KINDS.has(asText(call.kind)) || Object.values(input).includes(call.title)) return null;
-  return split(call.title, servers, "", form === "title_dash" ? "-" : "_");
+  if (!PLAIN_KINDS.has(asText(call.kind)) || Object.values(input).includes(call.firstTitle)) return null;
+  return split(call.firstTitle, servers, "", form === "title_dash" ? "-" : "_");
 }
 
-/** `calls` is the call as it was announced, then as it is with the request merged in. */
+/** `announced` is what earlier updates said of the call: the request itself may hold only its id. */
 export function readPermissionRequest(
-  calls: [before: Loose, merged: Loose],
-  options: unknown,
+  announced: Loose | undefined,
+  { toolCall, options }: { toolCall: Loose; options: unknown },
   dialect: Dialect,
   serverNames: string[],
 ): PermissionRequest {
-  const [before, merged] = calls.map(describeCall) as [
-    ReturnType<typeof describeCall>,
-    ReturnType<typeof describeCall>,
-  ];
+  const call = mergeCall(announced, toolCall);
+  const before = describeCall(announced ?? call);
+  const merged = describeCall(call);
   const servers = serverNames.toSorted((a, b) => b.length - a.length);
   const forms = dialect.mcpToolName ? [dialect.mcpToolName] : SAFE_FORMS;
-  const named = calls.flatMap((call) => forms.map((form) => mcpToolIn(form, call, servers))).find(Boolean);
+  const named = [announced ?? call, call]
+    .flatMap((each) => forms.map((form) => mcpToolIn(form, each, servers)))
+    .find(Boolean);
+  const titleIfCommand = dialect.commandInTitle && merged.kind === "execute" ? merged.title : undefined;
+  const command = merged.command ?? before.command ?? titleIfCommand;
   return {
     toolCallId: merged.id,
     title: merged.title,
     kind: merged.kind,
-    command: merged.command ?? before.command,
+    command,
     input: merged.input,
     text: merged.text,
     paths: [...new Set([...merged.paths, ...before.paths])],
     diffs: merged.diffs.length ? merged.diffs : before.diffs,
-    mcpTool: (!merged.command && !merged.diffs.length && named) || null,
+    mcpTool: (!command && !merged.diffs.length && named) || null,
     options: asRecords(options)
       .map(camelCaseKeys)
       .map(({ optionId, id, name, label, kind }) => ({

@@ -7,7 +7,6 @@ import { asNumber, asRecord, asRecords, asText, type Loose } from "./loose.ts";
 import { readPermissionRequest } from "./permissions.ts";
 import { QUESTION_FORMS } from "./questions.ts";
 import type { FileAccess, SessionSettings } from "./session-types.ts";
-import { mergeCall } from "./tool-calls.ts";
 
 /** What the agent's requests need of the session. */
 export interface RequestContext {
@@ -67,14 +66,9 @@ export function createRequestHandlers(settings: SessionSettings, context: Reques
     const given = camelCaseKeys(asRecord(params.toolCall));
     const toolCallId = String(given.toolCallId ?? params.toolCallId ?? newId());
     const toolCall = { ...given, toolCallId };
-    const before = context.openCall(toolCallId) ?? toolCall;
-    const request = readPermissionRequest(
-      [before, mergeCall(before, toolCall)],
-      params.options,
-      launch.dialect,
-      context.serverNames,
-    );
-    context.record({ k: "permission_request", p: { toolCall, options: params.options } });
+    const asked = { toolCall, options: params.options };
+    const request = readPermissionRequest(context.openCall(toolCallId), asked, launch.dialect, context.serverNames);
+    context.record({ k: "permission_request", p: asked });
     const optionId = await unlessAborted(signal, null, () => handlers.permission(request, signal));
     const chosen = request.options.find(({ id }) => id === optionId);
     const outcome = chosen?.kind.startsWith("allow") ? "allowed" : signal.aborted ? "cancelled" : "rejected";

@@ -163,6 +163,11 @@ export interface Session {
   /** Ends the running turn within 7 s. If the agent ignores it, its process is stopped. */
   cancel(): void;
   setOption(id: string, value: string | boolean): Promise<void>;
+  /**
+   * On, the agent is kept in a mode in which it also asks before it edits its workspace, whichever mode was chosen.
+   * Off, it goes back. It sends nothing if nothing changes, so call it before each turn.
+   */
+  setStrict(isStrict: boolean): Promise<void>;
   /** Cancels any turn, and resolves when the process and its descendants are gone. */
   stop(): Promise<void>;
 }

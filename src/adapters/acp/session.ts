@@ -11,6 +11,8 @@ import { type RunningTurn, startTurn } from "./turn.ts";
 
 /** For a custom adapter, which is often a known agent behind another command. */
 const ASKING_MODES = ["default", "workspace-write"];
+/** In `workspace-write` Codex edits without asking. */
+const STRICT_MODES = ["default", "read-only"];
 const NO_IMAGE: PromptBlock = { type: "text", text: "[An image is left out here: this agent does not take images.]" };
 
 /** The bus's token and the headers of other MCP servers reach the program, so they can be in its output. */
@@ -56,6 +58,8 @@ export async function openSession(given: SessionSettings): Promise<Session> {
   let transcript: Transcript | undefined;
   let running: RunningTurn | undefined;
   let isReady = false;
+  /** The mode to go back to after a strict turn. */
+  let relaxedMode: string | boolean | undefined;
 
   /** Replayed history comes before the first prompt, when there is no turn and the transcript takes nothing. */
   const record = (entry: Entry): void => (running ? running.record(entry) : transcript?.add(entry));
@@ -110,7 +114,19 @@ export async function openSession(given: SessionSettings): Promise<Session> {
     cancel: () => running?.cancel(),
     async setOption(optionId, value) {
       await state.set(optionId, value, (method, params) => connection.request(method, { sessionId: id, ...params }));
+      if (optionId === "mode") relaxedMode = undefined;
       if (isReady) handlers.changed?.();
+    },
+    async setStrict(isStrict) {
+      const mode = state.options().find((option) => option.id === "mode");
+      if (!mode || mode.value === "plan") return;
+      const wanted = isStrict ? STRICT_MODES.find((value) => accepts(mode, value)) : relaxedMode;
+      if (wanted !== undefined && wanted !== mode.value) {
+        const before = relaxedMode ?? mode.value;
+        await session.setOption("mode", wanted);
+        relaxedMode = before;
+      }
+      if (!isStrict) relaxedMode = undefined;
     },
     async stop() {
       const result = running?.turn.result;

@@ -9,7 +9,8 @@ export const isOpen = ({ status }: Loose): boolean => !status || status === "pen
 /** A field that an update leaves out, or sets to null, keeps its value. */
 export function mergeCall(call: Loose | undefined, update: Loose): Loose {
   const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null && value !== undefined));
-  return { ...call, ...given, _meta: { ...asRecord(call?._meta), ...asRecord(update._meta) } };
+  const _meta = { ...asRecord(call?._meta), ...asRecord(update._meta) };
+  return { ...call, ...given, _meta, firstTitle: call ? call.firstTitle : update.title };
 }
 
 /** Output that Codex and Claude stream beside the update. */
