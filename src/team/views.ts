@@ -37,6 +37,8 @@ export interface TurnView {
   tool_calls: number;
   /** The seq of the message that it ended with, if any. */
   message_seq: number | null;
+  /** It runs under `ask` at most, because a guest or a read-only seat is behind it. */
+  lowered: boolean;
   usage: Usage | null;
   started_at: string;
   ended_at: string | null;
@@ -47,6 +49,25 @@ export interface TurnDetail extends TurnView {
   /** The number of the last `turn.update` that `card` includes. */
   version: number;
   stderr: string;
+}
+
+/** A limit is null where there is none. `spent` includes the threads of delegated tasks. */
+export interface BudgetView {
+  thread_id: string;
+  turns: number | null;
+  time_ms: number | null;
+  cost: number | null;
+  spent: { turns: number; time_ms: number; cost: number; currency: string | null };
+}
+
+/** Whom a message would reach. `seat_id` is null for an adapter that it would seat, and for an MCP agent. */
+export interface WakeView {
+  handle: string;
+  kind: "seat" | "new_seat" | "mcp";
+  seat_id: string | null;
+  adapter: string | null;
+  /** The message addresses nobody, and this seat is the lead. */
+  as_lead: boolean;
 }
 
 declare module "../bus/events.ts" {

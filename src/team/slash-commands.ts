@@ -1,0 +1,15 @@
+import type { Seat } from "./context.ts";
+import { reportedBy } from "./seats.ts";
+
+const COMMAND = /^\s*(?:[@＠]\S+\s+)*(\/([\w:.-]+)(?:\s[\s\S]*)?)$/;
+
+/**
+ * The slash command that a message consists of, after any mentions. A seat that has not yet listed its commands is
+ * given the benefit of the doubt.
+ */
+export function commandIn(content: string, seat: Seat): string | undefined {
+  const [, line, name] = content.match(COMMAND) ?? [];
+  const { commands } = reportedBy(seat);
+  const isKnown = !commands.length || commands.some((command) => command.name.replace(/^\//, "") === name);
+  return isKnown ? line?.trimEnd() : undefined;
+}

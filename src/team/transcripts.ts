@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { eq, notExists } from "drizzle-orm";
+import type { Card } from "../adapters/acp/card-types.ts";
+import { ParleyError } from "../errors.ts";
+import { threads } from "../store/schema/bus.ts";
+import { transcripts } from "../store/schema/team.ts";
+import { emptyCard, maskAll } from "./card-feed.ts";
+import type { TeamOptions, Turn } from "./context.ts";
+import type { Turns } from "./turns.ts";
+
+export type Transcripts = ReturnType<typeof createTranscripts>;
+
+/** A turn's card is not stored: it is read back from the transcript, by the reducer that made it live. */
+export function createTranscripts({ home, store, bus }: TeamOptions, turns: Turns) {
+  const { db } = store;
+
+  return {
+    async read({ place }: Turn): Promise<{ card: Card; toolCalls: number }> {
+      if (!place) return { card: emptyCard(), toolCalls: 0 };
+      const { readTurn } = await import("../adapters/acp/transcript-reader.ts");
+      const { card, toolCalls } = await readTurn(home.transcripts, place);
+      return { card: maskAll(card, bus.secrets.mask), toolCalls };
+    },
+
+    /** A turn's lines as they were written. The first turn's include the header. */
+    raw(turn: Turn): Blob {
+      const path = turn.place && join(home.transcripts, turn.place.file);
+      if (!path || !existsSync(path))
+        throw new ParleyError(
+          "NOT_FOUND",
+          "This turn has no transcript: its agent was never prompted, or it was deleted.",
+        );
+      const { before, after } = turns.neighbours(turn);
+      return Bun.file(path).slice(before ? turn.place?.offset : 0, after?.place?.offset);
+    },
+
+    /** Deletes the transcripts of the threads that have been purged. */
+    async sweep(): Promise<void> {
+      const isOrphan = notExists(db.select().from(threads).where(eq(threads.key, transcripts.threadKey)));
+      for (const { file } of db.select().from(transcripts).where(isOrphan).all()) {
+        await rm(join(home.transcripts, file), { force: true });
+        await store.write(() => db.delete(transcripts).where(eq(transcripts.file, file)).run());
+      }
+    },
+  };
+}
