@@ -234,4 +234,111 @@ CREATE TABLE `worktrees` (
 --> statement-breakpoint
 CREATE UNIQUE INDEX `worktrees_id_unique` ON `worktrees` (`id`);--> statement-breakpoint
 CREATE INDEX `worktrees_thread` ON `worktrees` (`thread_id`);--> statement-breakpoint
-CREATE INDEX `worktrees_status` ON `worktrees` (`status`);
+CREATE INDEX `worktrees_status` ON `worktrees` (`status`);--> statement-breakpoint
+CREATE TABLE `allowances` (
+	`thread_key` integer PRIMARY KEY NOT NULL,
+	`unattended` integer DEFAULT 0 NOT NULL,
+	`budget` text,
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE TABLE `debts` (
+	`seat_id` text NOT NULL,
+	`creditor_id` text NOT NULL,
+	`seq` integer NOT NULL,
+	PRIMARY KEY(`seat_id`, `creditor_id`, `seq`),
+	FOREIGN KEY (`seat_id`) REFERENCES `seats`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE TABLE `seats` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`id` text NOT NULL,
+	`thread_key` integer NOT NULL,
+	`adapter` text NOT NULL,
+	`handle` text NOT NULL,
+	`workspace` text,
+	`remote` integer DEFAULT false NOT NULL,
+	`permissions` text NOT NULL,
+	`wants_worktree` integer DEFAULT false NOT NULL,
+	`worktree` text,
+	`role` text,
+	`lead` integer DEFAULT false NOT NULL,
+	`stopped` integer DEFAULT false NOT NULL,
+	`failed` integer DEFAULT false NOT NULL,
+	`seen_seq` integer DEFAULT 0 NOT NULL,
+	`heard_seq` integer DEFAULT 0 NOT NULL,
+	`session_id` text,
+	`session_folder` text,
+	`session_file` text,
+	`briefing` text,
+	`chosen` text NOT NULL,
+	`reported` text,
+	`turns` integer DEFAULT 0 NOT NULL,
+	`time_ms` integer DEFAULT 0 NOT NULL,
+	`cost` real DEFAULT 0 NOT NULL,
+	`currency` text,
+	`session_cost` real DEFAULT 0 NOT NULL,
+	`removed_at` integer,
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `seats_id_unique` ON `seats` (`id`);--> statement-breakpoint
+CREATE INDEX `seats_thread` ON `seats` (`thread_key`);--> statement-breakpoint
+CREATE INDEX `seats_adapter` ON `seats` (`adapter`);--> statement-breakpoint
+CREATE TABLE `tasks` (
+	`id` text PRIMARY KEY NOT NULL,
+	`thread_key` integer NOT NULL,
+	`owner_id` text NOT NULL,
+	`seat_id` text NOT NULL,
+	`status` text NOT NULL,
+	`delivered` integer DEFAULT false NOT NULL,
+	`folder` text,
+	`result_seq` integer,
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`seat_id`) REFERENCES `seats`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `tasks_owner` ON `tasks` (`owner_id`);--> statement-breakpoint
+CREATE INDEX `tasks_status` ON `tasks` (`status`);--> statement-breakpoint
+CREATE TABLE `transcripts` (
+	`file` text PRIMARY KEY NOT NULL,
+	`thread_key` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `turns` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`id` text NOT NULL,
+	`thread_key` integer NOT NULL,
+	`seat_id` text NOT NULL,
+	`handle` text NOT NULL,
+	`status` text NOT NULL,
+	`woken_by` text NOT NULL,
+	`up_to` integer NOT NULL,
+	`command` text,
+	`lowered` integer DEFAULT false NOT NULL,
+	`answered` text,
+	`place` text,
+	`error_kind` text,
+	`ignored_lines` integer DEFAULT 0 NOT NULL,
+	`tool_calls` integer DEFAULT 0 NOT NULL,
+	`message_seq` integer,
+	`usage` text,
+	`started_at` integer NOT NULL,
+	`ended_at` integer,
+	`error` text,
+	`stderr` text,
+	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`seat_id`) REFERENCES `seats`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `turns_id_unique` ON `turns` (`id`);--> statement-breakpoint
+CREATE INDEX `turns_thread` ON `turns` (`thread_key`);--> statement-breakpoint
+CREATE INDEX `turns_seat` ON `turns` (`seat_id`);--> statement-breakpoint
+CREATE INDEX `turns_running` ON `turns` (`seat_id`) WHERE "turns"."ended_at" is null;--> statement-breakpoint
+CREATE TABLE `wakes` (
+	`seat_id` text NOT NULL,
+	`seq` integer NOT NULL,
+	`lowered` integer DEFAULT false NOT NULL,
+	PRIMARY KEY(`seat_id`, `seq`),
+	FOREIGN KEY (`seat_id`) REFERENCES `seats`(`id`) ON UPDATE no action ON DELETE cascade
+);
