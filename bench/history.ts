@@ -57,5 +57,5 @@ export async function fillHome(folder: string, total: number): Promise<void> {
   await fill(busy, Math.ceil((total * 0.9 - read) / busy.length));
   await bus.index.catchUp();
   bus.close();
-  store.close();
+  await store.close();
 }

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { compare } from "./compare.ts";
 import { fillByPosting } from "./conversation.ts";
+import { features } from "./features.ts";
 import { fillHome } from "./history.ts";
-import { launch, launchFloor, launchParley, type Server, stopAll } from "./servers.ts";
+import { launch, launchFloor, launchParley, type Parley, type Server, stopAll } from "./servers.ts";
 
 const ROOT = join(import.meta.dir, "..");
 const MAX_REQUESTS = "BUN_CONFIG_MAX_HTTP_REQUESTS";
@@ -34,7 +35,7 @@ mkdirSync(join(ROOT, ".cache"), { recursive: true });
 const folder = mkdtempSync(join(ROOT, ".cache/bench-"));
 const executable = join(folder, "parley");
 
-async function parley(messages: number): Promise<Server> {
+async function parley(messages: number): Promise<Parley> {
   const home = join(folder, `home-${messages}`);
   console.error(`Storing ${messages} messages`);
   await fillHome(home, messages);
@@ -56,6 +57,7 @@ try {
     for (const server of [floor, ...others]) await fillByPosting(server);
     await compare({ floor, small, large, others });
   }
+  if (wants("features")) await features([small, large], executable);
 } finally {
   await stopAll();
   rmSync(folder, { recursive: true, force: true });

@@ -64,9 +64,29 @@ export function parleyEnv(home: string): Record<string, string> {
   };
 }
 
-export async function launchParley(name: string, executable: string, home: string): Promise<Server> {
+export interface Parley extends Server {
+  home: string;
+  token: string;
+  /** Sends a request as the operator, and fails on an error. */
+  send(method: string, path: string, body?: object): Promise<Response>;
+  json(method: string, path: string, body?: object): Promise<any>;
+}
+
+export async function launchParley(name: string, executable: string, home: string): Promise<Parley> {
   const url = await freeUrl();
-  return launch(name, url, [executable, "serve", "--port", new URL(url).port], parleyEnv(home));
+  const server = await launch(name, url, [executable, "serve", "--port", new URL(url).port], parleyEnv(home));
+  const token = (await Bun.file(join(home, "token")).text()).trim();
+  async function send(method: string, path: string, body?: object): Promise<Response> {
+    const response = await fetch(url + path, {
+      method,
+      body: body && JSON.stringify(body),
+      headers: { authorization: `Bearer ${token}` },
+    });
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    return response;
+  }
+  const json: Parley["json"] = async (...request) => (await send(...request)).json();
+  return Object.assign(server, { home, token, send, json });
 }
 
 export async function launchFloor(folder: string): Promise<Server> {

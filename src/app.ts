@@ -4,7 +4,7 @@ import { type AdapterEvents, createAdapters } from "./adapters/adapters.ts";
 import { createBus } from "./bus/bus.ts";
 import type { Config } from "./config.ts";
 import { codeOf, messageOf, ParleyError } from "./errors.ts";
-import { createHome, type Env, ensureOperatorToken, type Home, writeAtomic } from "./home.ts";
+import { createHome, type Env, ensureOperatorToken, type Home, localUrl, writeAtomic } from "./home.ts";
 import { LIMITS } from "./limits.ts";
 import type { Log } from "./log.ts";
 import { createHttp, type Http } from "./routes/http.ts";
@@ -51,11 +51,6 @@ function listen({ host, port }: Config, fetch: Http["fetch"]): Server<undefined>
   }
 }
 
-function localUrl(host: string, port: number | undefined): string {
-  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
-  return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`;
-}
-
 /** Opens the home, wires the parts together and starts listening. */
 export async function startApp({ home, env, log, flags }: AppOptions): Promise<App> {
   const settings = loadSettings(home, env, flags);
@@ -70,7 +65,7 @@ export async function startApp({ home, env, log, flags }: AppOptions): Promise<A
     // Before the parts exist, so that a port in use leaves nothing to undo. No request arrives until this tick ends.
     server = listen(config, (request, own) => http.fetch(request, own));
   } catch (error) {
-    store.close();
+    await store.close();
     throw error;
   }
   const address = localUrl(config.host, server.port);
@@ -100,7 +95,7 @@ export async function startApp({ home, env, log, flags }: AppOptions): Promise<A
     try {
       rmSync(home.address, { force: true });
     } finally {
-      store.close();
+      await store.close();
     }
   }
 

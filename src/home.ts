@@ -68,3 +68,9 @@ export function ensureOperatorToken(home: Home): string {
   writeAtomic(home.token, `${token}\n`);
   return token;
 }
+
+/** Where a program on this machine reaches a bus that listens on `host`. */
+export function localUrl(host: string, port: number | undefined): string {
+  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`;
+}

@@ -5,17 +5,13 @@ import { VERSION } from "../version.ts";
 import type { Context } from "./context.ts";
 import type { Presence } from "./presence.ts";
 
-export type Metrics = ReturnType<ReturnType<typeof createMetrics>>;
+export type Metrics = Awaited<ReturnType<ReturnType<typeof createMetrics>>>;
 
-export function createMetrics({ store: { db } }: Context, presence: Presence) {
+export function createMetrics({ store: { db, scan } }: Context, presence: Presence) {
   const startedAt = Date.now();
   const minutesAgo = (minutes: number): number => Date.now() - minutes * 60_000;
-  const postsIn = (minutes: number): number =>
-    db
-      .select({ posts: count() })
-      .from(messages)
-      .where(gte(messages.createdAt, minutesAgo(minutes)))
-      .get()?.posts ?? 0;
+  const since = (parameter: number): string => `(select count(*) from messages where created_at >= ?${parameter})`;
+  const rates = `select ${since(1)} as last_1m, ${since(2)} as last_5m, ${since(3)} as last_15m`;
 
   /** The mean time between messages, in the threads that were active lately. */
   function meanGap(): number | null {
@@ -30,7 +26,8 @@ export function createMetrics({ store: { db } }: Context, presence: Presence) {
     );
   }
 
-  return () => {
+  return async () => {
+    const [rate] = await scan<Record<"last_1m" | "last_5m" | "last_15m", number>>(rates, [1, 5, 15].map(minutesAgo));
     const states = db
       .select({ status: threads.status, threads: count(), messages: sum(threads.lastSeq).mapWith(Number) })
       .from(threads)
@@ -53,7 +50,7 @@ export function createMetrics({ store: { db } }: Context, presence: Presence) {
       },
       messages: {
         total: states.reduce((total, state) => total + state.messages, 0),
-        rate: { last_1m: postsIn(1), last_5m: postsIn(5), last_15m: postsIn(15) },
+        rate,
         avg_latency_ms: meanGap(),
         stop_reasons: Object.fromEntries(
           STOP_REASONS.map((reason) => [reason, stops.find((stop) => stop.reason === reason)?.posts ?? 0]),

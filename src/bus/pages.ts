@@ -1,5 +1,6 @@
 import { and, asc, between, desc, eq, type SQL, sql } from "drizzle-orm";
 import { cutToBytes, LIMITS } from "../limits.ts";
+import { rowReader } from "../store/rows.ts";
 import { messages } from "../store/schema/bus.ts";
 import type { Context, Message, Thread } from "./context.ts";
 
@@ -48,29 +49,48 @@ function cut(message: Message): Message {
   };
 }
 
-export function createPages({ store: { db } }: Context) {
+function prepareQueries(db: Context["store"]["db"], ofPriority: SQL | undefined) {
   const at = sql.placeholder;
   const wanted = and(
     eq(messages.threadKey, at("thread")),
     between(messages.seq, at("from"), at("to")),
     sql`(${at("forOperator")} or not ${messages.humanOnly})`,
     sql`(${at("except")} is null or ${messages.authorId} is not ${at("except")})`,
-    sql`(${at("priority")} is null or ${messages.priority} = ${at("priority")})`,
+    ofPriority,
   );
   const sizesBy = (order: SQL) =>
     db
       .select({
         seq: messages.seq,
-        bytes: sql<number>`octet_length(${messages.content}) + coalesce(octet_length(${messages.metadata}), 0)`,
-        images: sql<number>`coalesce(json_array_length(${messages.metadata}, '$.attachments'), 0)`,
+        bytes: sql`octet_length(${messages.content}) + coalesce(octet_length(${messages.metadata}), 0)`,
+        images: sql`coalesce(json_array_length(${messages.metadata}, '$.attachments'), 0)`,
       })
       .from(messages)
       .where(wanted)
       .orderBy(order)
       .limit(at("limit"))
       .prepare();
-  const [forwards, backwards] = [sizesBy(asc(messages.seq)), sizesBy(desc(messages.seq))];
-  const rows = db.select().from(messages).where(wanted).orderBy(messages.seq).prepare();
+  return {
+    forwards: sizesBy(asc(messages.seq)),
+    backwards: sizesBy(desc(messages.seq)),
+    rows: db.select().from(messages).where(wanted).orderBy(messages.seq).prepare(),
+  };
+}
+
+export function createPages({ store: { db } }: Context) {
+  const toMessage = rowReader(messages);
+  const ofAnyPriority = prepareQueries(db, undefined);
+  // Spelling out the index's own condition lets SQLite use it for the rare priorities.
+  const queriesFor = (priority: PageQuery["priority"]) =>
+    priority
+      ? prepareQueries(
+          db,
+          and(
+            eq(messages.priority, priority),
+            priority === "normal" ? undefined : sql`${messages.priority} <> 'normal'`,
+          ),
+        )
+      : ofAnyPriority;
 
   /** Sizes are read first, so a page of huge messages loads only those that fit. */
   function read(thread: Thread, query: PageQuery): Page {
@@ -82,28 +102,35 @@ export function createPages({ store: { db } }: Context) {
       to: Math.min(thread.lastSeq, (query.before ?? Number.POSITIVE_INFINITY) - 1),
       forOperator: Number(query.forOperator ?? false),
       except: query.except ?? null,
-      priority: query.priority ?? null,
       limit: limit + 1,
     };
     if (range.from > range.to) return { messages: [], hasMore: false, upTo: range.to };
+    const { forwards, backwards, rows } = queriesFor(query.priority);
     let hasMore = false;
     // A single message always makes a page, which is what a waiter usually gets.
     if (range.from < range.to) {
-      const sizes = (after === undefined ? backwards : forwards).all(range);
+      const sizes = (after === undefined ? backwards : forwards).values(range) as [
+        seq: number,
+        bytes: number,
+        images: number,
+      ][];
       let [usedBytes, usedImages] = [0, 0];
-      const over = sizes.findIndex((size, count) => {
-        usedBytes += size.bytes;
-        usedImages += size.images;
+      const over = sizes.findIndex(([, size, images], count) => {
+        usedBytes += size;
+        usedImages += images;
         return count > 0 && (count === limit || usedBytes > bytes || (forAgent && usedImages > IMAGES_PER_REPLY));
       });
-      const edge = sizes[over - 1];
-      if (edge) range[after === undefined ? "from" : "to"] = edge.seq;
+      const edge = sizes[over - 1]?.[0];
+      if (edge) range[after === undefined ? "from" : "to"] = edge;
       hasMore = edge !== undefined;
     }
     const isLong = ({ content }: Message): boolean =>
       forAgent && content.length * 3 > bytes && Buffer.byteLength(content) > bytes;
     return {
-      messages: rows.all(range).map((message) => (isLong(message) ? cut(message) : message)),
+      messages: rows
+        .values(range)
+        .map(toMessage)
+        .map((message) => (isLong(message) ? cut(message) : message)),
       hasMore,
       upTo: range.to,
     };

@@ -78,13 +78,10 @@ export function createPosting(
     .prepare();
 
   /** The author comes from the credential. A guest's label is only a label. */
-  function authorOf(caller: Caller, thread: Thread, { author: claimed, role, priority }: Post): Author {
+  function authorOf(caller: Caller, thread: Thread, { author: claimed, role }: Post): Author {
     if (caller.kind === "operator") return OPERATOR_AUTHOR;
-    if (role === "system" || priority === "system") {
-      throw new ParleyError(
-        "INVALID_ARGUMENT",
-        'Only the bus and the operator post as "system". Leave role and priority out.',
-      );
+    if (role === "system") {
+      throw new ParleyError("INVALID_ARGUMENT", 'Only the bus and the operator post as "system". Leave role out.');
     }
     if (caller.kind === "guest")
       return { authorKind: "guest", authorId: null, author: tidy(claimed?.replace(/[@[\]]/g, "") ?? "") || "guest" };

@@ -73,16 +73,17 @@ function createSnippets(): (content: string, match: string) => Pick<SearchHit, "
   };
 }
 
+const BEST = `
+  select row from (
+    select messages_fts.rowid as row, rank from messages_fts
+    cross join threads on threads.key = messages_fts.rowid / ${THREAD_SPAN}
+    cross join messages on messages.thread_key = threads.key and messages.seq = messages_fts.rowid % ${THREAD_SPAN}
+    where messages_fts match ?1 and messages_fts.rowid between ?2 and ?3
+      and threads.deleted_at is null and (?4 or not messages.human_only)
+    order by messages_fts.rowid desc limit ${RANKED}
+  ) order by rank, row desc limit ?5`;
+
 export function createSearch({ store, log }: Context, index: SearchIndex, threads: Threads, messages: Messages) {
-  const best = store.sqlite.query<{ row: number }, [string, number, number, number, number]>(`
-    select row from (
-      select messages_fts.rowid as row, rank from messages_fts
-      cross join threads on threads.key = messages_fts.rowid / ${THREAD_SPAN}
-      cross join messages on messages.thread_key = threads.key and messages.seq = messages_fts.rowid % ${THREAD_SPAN}
-      where messages_fts match ?1 and messages_fts.rowid between ?2 and ?3
-        and threads.deleted_at is null and (?4 or not messages.human_only)
-      order by messages_fts.rowid desc limit ${RANKED}
-    ) order by rank, row desc limit ?5`);
   let snippetOf: ReturnType<typeof createSnippets> | undefined;
 
   return async function search(
@@ -95,7 +96,13 @@ export function createSearch({ store, log }: Context, index: SearchIndex, thread
     // A full disk must not stop reading: what is indexed so far can still be found.
     await index.catchUp().catch((error) => log.warn("Searching an index that is behind", error));
     const [from, to] = scope ? [rowOf(scope, 0), rowOf(scope + 1, 0)] : [0, Number.MAX_SAFE_INTEGER];
-    const rows = best.all(match, from, to, Number(caller.kind === "operator"), Math.min(limit || 50, MAX_RESULTS));
+    const rows = await store.scan<{ row: number }>(BEST, [
+      match,
+      from,
+      to,
+      Number(caller.kind === "operator"),
+      Math.min(limit || 50, MAX_RESULTS),
+    ]);
     snippetOf ??= createSnippets();
     const results: SearchHit[] = [];
     for (const { row } of rows) {

@@ -6,13 +6,15 @@ import { migrate } from "drizzle-orm/bun-sqlite/migrator";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { codeOf, ParleyError } from "../errors.ts";
 import type { Home } from "../home.ts";
+import { createReader, type Scan } from "./reader.ts";
 import { createWriter, type Writer } from "./writer.ts";
 
 export interface Store extends Writer {
   db: BunSQLiteDatabase;
   /** For what Drizzle cannot say: FTS5, pragmas and backups. */
   sqlite: Database;
-  close(): void;
+  scan: Scan;
+  close(): Promise<void>;
 }
 
 export const MIGRATIONS = Bun.isStandaloneExecutable
@@ -77,12 +79,14 @@ export function openStore(home: Home, migrationsFolder = MIGRATIONS): Store {
     const db = drizzle({ client: opened, casing: "snake_case" });
     prepare(opened, db, home, migrationsFolder);
     const writer = createWriter(opened);
-    const close = (): void => {
+    const reader = createReader(home.database);
+    const close = async (): Promise<void> => {
+      await reader.close();
       writer.flush();
       opened.close(true);
       lock.close();
     };
-    return { db, sqlite: opened, ...writer, close };
+    return { db, sqlite: opened, ...writer, scan: reader.scan, close };
   } catch (error) {
     sqlite?.close();
     lock.close();

@@ -23,7 +23,7 @@ async function beforeUpgrade(sql: string) {
 
 test("the database is copied before a migration, and the older version then refuses it untouched", async () => {
   const { bus, later } = await beforeUpgrade("update threads set topic = 'migrated'");
-  openStore(bus.home, later).close();
+  await openStore(bus.home, later).close();
   const [copy, ...more] = readdirSync(bus.home.backups);
   using db = new Database(join(bus.home.backups, copy!));
   expect([db.query("select topic from threads").values(), more]).toEqual([[["kept"]], []]);

@@ -80,6 +80,7 @@ export const threads = sqliteTable(
   },
   (table) => [
     index("threads_topic").on(table.foldedTopic),
+    index("threads_created").on(table.createdAt),
     index("threads_parent").on(table.parentId).where(sql`${table.parentId} is not null`),
   ],
 );
@@ -153,6 +154,7 @@ export const messages = sqliteTable(
   (table) => [
     uniqueIndex("messages_seq").on(table.threadKey, table.seq),
     index("messages_spent").on(table.threadKey, table.spent).where(sql`${table.spent} is not null`),
+    index("messages_priority").on(table.threadKey, table.priority, table.seq).where(sql`${table.priority} <> 'normal'`),
     index("messages_time").on(table.createdAt),
     index("messages_stop").on(table.stopReason).where(sql`${table.stopReason} is not null`),
   ],
