@@ -126,6 +126,7 @@ CREATE TABLE `messages` (
 --> statement-breakpoint
 CREATE UNIQUE INDEX `messages_seq` ON `messages` (`thread_key`,`seq`);--> statement-breakpoint
 CREATE INDEX `messages_spent` ON `messages` (`thread_key`,`spent`) WHERE "messages"."spent" is not null;--> statement-breakpoint
+CREATE INDEX `messages_priority` ON `messages` (`thread_key`,`priority`,`seq`) WHERE "messages"."priority" <> 'normal';--> statement-breakpoint
 CREATE INDEX `messages_time` ON `messages` (`created_at`);--> statement-breakpoint
 CREATE INDEX `messages_stop` ON `messages` (`stop_reason`) WHERE "messages"."stop_reason" is not null;--> statement-breakpoint
 CREATE TABLE `meta` (
@@ -192,6 +193,7 @@ CREATE TABLE `threads` (
 --> statement-breakpoint
 CREATE UNIQUE INDEX `threads_id_unique` ON `threads` (`id`);--> statement-breakpoint
 CREATE INDEX `threads_topic` ON `threads` (`folded_topic`);--> statement-breakpoint
+CREATE INDEX `threads_created` ON `threads` (`created_at`);--> statement-breakpoint
 CREATE INDEX `threads_parent` ON `threads` (`parent_id`) WHERE "threads"."parent_id" is not null;--> statement-breakpoint
 CREATE TABLE `uploads` (
 	`file` text NOT NULL,
