@@ -123,7 +123,7 @@ export async function converse({ bus, threadId, message, stop, show, decide }: C
       if (MAY_END.test(type)) await check();
     }
 
-    const stopAll = (): unknown => bus.post(`/api/threads/${threadId}/cancel`).then(() => step(check), done.reject);
+    const stopAll = (): unknown => bus.post(`/api/threads/${threadId}/stop`).then(() => step(check), done.reject);
     if (stop.aborted) stopAll();
     stop.addEventListener("abort", stopAll, { signal: hangUp.signal });
     timer = setInterval(() => step(check), CHECK_MS);
