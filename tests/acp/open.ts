@@ -37,3 +37,11 @@ export function setUp(behaviour: Behaviour = {}) {
 
   return { agent, cwd, transcripts, open, refusal };
 }
+
+/** For an agent that does not connect to its MCP servers. */
+export const busServer = {
+  name: "parley",
+  url: "http://127.0.0.1:9/mcp",
+  headers: { Authorization: "Bearer seat-token" },
+  stdio: { command: "/bin/parley", args: ["stdio"], env: { TOKEN: "seat-token" } },
+};
