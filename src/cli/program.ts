@@ -12,13 +12,17 @@ const COMMANDS: Record<string, () => Promise<{ define(command: Command, cli: Cli
   status: () => import("./status.ts"),
   stop: () => import("./stop.ts"),
   stdio: () => import("./stdio.ts"),
+  acp: () => import("./acp.ts"),
+  connect: () => import("./connect.ts"),
   token: () => import("./token.ts"),
   threads: () => import("./threads.ts"),
   post: () => import("./post.ts"),
   tail: () => import("./tail.ts"),
   search: () => import("./search.ts"),
+  ask: () => import("./ask.ts"),
   export: () => import("./export.ts"),
   import: () => import("./import.ts"),
+  backup: () => import("./backup.ts"),
 };
 
 interface Globals {
