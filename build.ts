@@ -1,33 +1,99 @@
 import { mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { formatBytes } from "./src/limits.ts";
 import { writeConsole } from "./src/routes/console-bundle.ts";
 
 const ROOT = import.meta.dir;
-const { values: flags } = parseArgs({ options: { outfile: { type: "string" } } });
-const outfile = resolve(flags.outfile ?? join(ROOT, "dist", process.platform === "win32" ? "parley.exe" : "parley"));
 
-mkdirSync(dirname(outfile), { recursive: true });
-const work = mkdtempSync(join(dirname(outfile), ".build-"));
-try {
-  await writeConsole(join(work, "console"));
-  const draft = join(work, "parley.exe");
-  await Bun.build({
-    entrypoints: [join(ROOT, "src/main.ts"), join(ROOT, "src/bus/import/stage-worker.ts")],
-    minify: true,
-    bytecode: true,
-    format: "esm",
-    splitting: true,
-    compile: {
-      outfile: draft,
-      assets: [join(ROOT, "migrations"), join(work, "console")],
-      autoloadDotenv: false,
-      autoloadBunfig: false,
-    },
-  });
-  renameSync(draft, outfile);
+/** Each target, named as Node and VS Code name it, and the npm package that holds its runtime. */
+const RUNTIMES = {
+  "linux-x64": "@oven/bun-linux-x64",
+  "linux-arm64": "@oven/bun-linux-aarch64",
+  "darwin-x64": "@oven/bun-darwin-x64",
+  "darwin-arm64": "@oven/bun-darwin-aarch64",
+  "win32-x64": "@oven/bun-windows-x64",
+};
+
+export type Target = keyof typeof RUNTIMES;
+
+export const TARGETS = Object.keys(RUNTIMES) as Target[];
+
+export const suffixOf = (target: string): string => (target.startsWith("win32") ? ".exe" : "");
+
+const bunName = (target: Target): string => target.replace("win32", "windows");
+
+export function targetOf(name: string): Target {
+  const target = TARGETS.find((each) => each === name || bunName(each) === name);
+  if (!target) throw new Error(`No target is named ${name}. They are: ${TARGETS.join(", ")}.`);
+  return target;
+}
+
+/** The same version as the Bun that compiles, since no other can read its bytecode. */
+async function fetchRuntime(target: Target): Promise<string> {
+  const folder = join(ROOT, ".cache/runtimes", target);
+  await Bun.write(join(folder, "package.json"), JSON.stringify({ dependencies: { [RUNTIMES[target]]: Bun.version } }));
+  await Bun.$`${process.execPath} install --silent --ignore-scripts ${["--os=*", "--cpu=*"]}`.cwd(folder);
+  return join(folder, "node_modules", RUNTIMES[target], `bin/bun${suffixOf(target)}`);
+}
+
+/**
+ * Writes one executable, for this machine unless a target is named. Bun's `--trim` would save 70 MB, but it removes
+ * the runtime that installs and runs npm agents on a machine with no Node.
+ */
+export async function compile(outfile: string, target?: Target): Promise<void> {
+  mkdirSync(dirname(outfile), { recursive: true });
+  const work = mkdtempSync(join(dirname(outfile), ".build-"));
+  try {
+    await writeConsole(join(work, "console"));
+    const draft = join(work, `parley${suffixOf(target ?? process.platform)}`);
+    await Bun.build({
+      entrypoints: [join(ROOT, "src/main.ts"), join(ROOT, "src/bus/import/stage-worker.ts")],
+      minify: true,
+      bytecode: true,
+      format: "esm",
+      splitting: true,
+      compile: {
+        ...(target && {
+          target: `bun-${bunName(target)}` as Bun.Build.CompileTarget,
+          executablePath: await fetchRuntime(target),
+        }),
+        outfile: draft,
+        assets: [join(ROOT, "migrations"), join(work, "console")],
+        // Parley is run in other people's repositories, whose files must neither configure it nor run in it.
+        autoloadDotenv: false,
+        autoloadBunfig: false,
+      },
+    });
+    // Renamed into place, so that a bus that runs the old executable is not disturbed.
+    renameSync(draft, outfile);
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+}
+
+async function build(outfile: string, target?: Target): Promise<void> {
+  await compile(outfile, target);
   console.log(`${relative(".", outfile)}  ${formatBytes(statSync(outfile).size)}`);
-} finally {
-  rmSync(work, { recursive: true, force: true });
+}
+
+const releasePath = (target: Target): string => join(ROOT, "dist", `parley-${bunName(target)}${suffixOf(target)}`);
+
+async function buildAll(): Promise<void> {
+  let sums = "";
+  for (const target of TARGETS) {
+    const path = releasePath(target);
+    await build(path, target);
+    sums += `${Bun.SHA256.hash(await Bun.file(path).bytes(), "hex")}  ${basename(path)}\n`;
+  }
+  await Bun.write(join(ROOT, "dist/SHA256SUMS"), sums);
+}
+
+if (import.meta.main) {
+  const { values: flags } = parseArgs({
+    options: { all: { type: "boolean" }, target: { type: "string" }, outfile: { type: "string" } },
+  });
+  const target = flags.target ? targetOf(flags.target) : undefined;
+  const usual = target ? releasePath(target) : join(ROOT, "dist", `parley${suffixOf(process.platform)}`);
+  await (flags.all ? buildAll() : build(resolve(flags.outfile ?? usual), target));
 }
