@@ -5,14 +5,16 @@ import { jsonSchemaOf } from "../json-schema.ts";
 import type { Services } from "../services.ts";
 import { Blocks, type Connection, jsonBlock, type Tool, type ToolCall } from "./tool.ts";
 import { agentTools } from "./tools/agents.ts";
+import { claimTools } from "./tools/claims.ts";
 import { conversationTools } from "./tools/conversation.ts";
 import { messageTools } from "./tools/messages.ts";
+import { teamworkTools } from "./tools/teamwork.ts";
 import { threadTools } from "./tools/threads.ts";
 
 declare module "../bus/events.ts" {
   interface EventMap {
     /** A seat's program has connected to the bus's tools. */
-    "seat.tools_listed": { agent_id: string };
+    "seat.tools_listed": { agent_id: string; tools: string[] };
   }
 }
 
@@ -62,7 +64,9 @@ function listing(tool: Tool, connection: Connection): ListedTool {
 }
 
 export function allTools(services: Services): Tool[] {
-  return [conversationTools, messageTools, threadTools, agentTools].flatMap((group) => group(services));
+  return [conversationTools, messageTools, threadTools, agentTools, teamworkTools, claimTools].flatMap((group) =>
+    group(services),
+  );
 }
 
 export type Toolbox = ReturnType<typeof createToolbox>;
@@ -78,13 +82,17 @@ export function createToolbox(services: Services) {
 
     list(connection: Connection): ListedTool[] {
       const seat = seatOf(connection);
-      if (seat) services.bus.events.emit("seat.tools_listed", { agent_id: seat }, { operatorOnly: true });
-      return [...tools.values()]
-        .filter(
-          (tool) =>
-            isFor(tool, connection) && tool.enabled?.() !== false && (seat || !connection.coreOnly || tool.core),
-        )
-        .map((tool) => listing(tool, connection));
+      const listed = [...tools.values()].filter(
+        (tool) => isFor(tool, connection) && tool.enabled?.() !== false && (seat || !connection.coreOnly || tool.core),
+      );
+      if (seat) {
+        services.bus.events.emit(
+          "seat.tools_listed",
+          { agent_id: seat, tools: listed.map(({ name }) => name) },
+          { operatorOnly: true },
+        );
+      }
+      return listed.map((tool) => listing(tool, connection));
     },
 
     async call(name: string, input: unknown, call: ToolCall): Promise<Blocks> {

@@ -31,7 +31,7 @@ function download(topic: string): string {
   return `attachment; filename="${name.replace(/[^\w.-]/g, "_")}"; filename*=UTF-8''${encodeURIComponent(name)}`;
 }
 
-export function threadRoutes({ bus }: Services): Route[] {
+export function threadRoutes({ bus, team }: Services): Route[] {
   const { threads, lifecycle, trash, administration, deliveries } = bus;
   const changed = async (change: ReturnType<typeof lifecycle.setState>) => ({ ok: true, ...threadView(await change) });
 
@@ -47,6 +47,7 @@ export function threadRoutes({ bus }: Services): Route[] {
       async (input, call) => {
         const caller = callerAs(bus, call, input.creator_agent_id);
         const { thread, created } = await lifecycle.create(caller, input);
+        if (caller.kind === "operator") await team.startTemplate(thread);
         return { ...threadView(thread), created, ...deliveries.at(caller, thread, 0) };
       },
       { status: 201 },
