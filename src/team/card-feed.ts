@@ -1,7 +1,5 @@
 import type { Card, CardPart, CardPatch } from "../adapters/acp/card-types.ts";
-import { isRecord } from "../input.ts";
-
-export type Mask = (text: string) => string;
+import { type Mask, maskAll } from "./masks.ts";
 
 /** Short enough to feel live, long enough to gather a burst into one event. */
 const GATHER_MS = 4;
@@ -11,14 +9,6 @@ const LOOK_BACK = 2000;
 const LOOK_FAR_BACK = 14_000;
 
 export const emptyCard = (): Card => ({ parts: [], plan: [], usage: null });
-
-/** A copy of a JSON value with each of its texts masked. */
-export function maskAll<Value>(value: Value, mask: Mask): Value {
-  if (typeof value === "string") return mask(value) as Value;
-  if (Array.isArray(value)) return value.map((each) => maskAll(each, mask)) as Value;
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, maskAll(each, mask)])) as Value;
-}
 
 export type CardFeed = ReturnType<typeof createCardFeed>;
 

@@ -65,7 +65,7 @@ export function createEndings({ bus: { messages, events } }: TeamOptions, { seat
   }
 
   return function end(turn: Turn, seat: Seat, thread: Thread, outcome: Outcome): Turn {
-    const { status, failure, usage, stderr, briefing, reported } = outcome;
+    const { status, failure, usage, stderr, told, reported } = outcome;
     const creditors = wakes.creditorsOf(seat, turn.upTo);
     const posted = post(turn, seat, thread, outcome);
     const [first] = posted;
@@ -75,9 +75,9 @@ export function createEndings({ bus: { messages, events } }: TeamOptions, { seat
     const answered = asksFurther ? [] : wakes.answer(seat, owedUpTo, first?.seq ?? 0, lowers);
     const endedAt = Date.now();
     // After a failure the same messages go into the next prompt, as the agent may never have had them.
-    const hasSeen = briefing !== undefined && status !== "failed";
+    const hasSeen = told !== undefined && status !== "failed";
     seats.update(seat.id, {
-      ...(hasSeen && { seenSeq: turn.upTo, briefing }),
+      ...(hasSeen && { seenSeq: turn.upTo, ...told }),
       ...(status === "failed" && { heardSeq: 0 }),
       ...costAfter(seat, usage),
       reported,

@@ -1,6 +1,6 @@
 import type { Message, Thread } from "../bus/context.ts";
 import type { Seat, TeamOptions } from "./context.ts";
-import type { Seats } from "./seats.ts";
+import { reportedBy, type Seats } from "./seats.ts";
 import { commandIn } from "./slash-commands.ts";
 import type { Turns } from "./turns.ts";
 import type { Wakes } from "./wakes.ts";
@@ -28,7 +28,7 @@ export function createFeedback({ store, bus: { pages, threads } }: TeamOptions, 
     if (!turn) return { messages: [], hasMore: false };
     const page = after(threads.getByKey(seat.threadKey), Math.max(turn.upTo, seat.heardSeq));
     // A slash command only works as a prompt, so it keeps its turn.
-    const messages = page.messages.filter(({ content }) => !commandIn(content, seat));
+    const messages = page.messages.filter(({ content }) => !commandIn(content, reportedBy(seat).commands));
     const seqs = messages.map(({ seq }) => seq);
     wakes.drop(seat, seqs);
     turns.update(turn.id, { wokenBy: [...turn.wokenBy, ...seqs] });

@@ -38,6 +38,9 @@ export const stricter = (a: Policy, b: Policy): Policy =>
 export const policyOf = (seat: Pick<Seat, "permissions">, turn: Pick<Turn, "lowered"> | undefined): Policy =>
   turn?.lowered ? stricter(seat.permissions, "ask") : seat.permissions;
 
+/** Under these an agent has to ask even before it edits its workspace. */
+export const isStrict = (policy: Policy): boolean => policy === "ask" || policy === "read-only";
+
 function zonesOf(path: string, workspace: string, home: Home): Zone[] {
   const real = (folder: string): string => realPath(folder, ".") ?? folder;
   const [root, worktrees] = [real(home.root), real(home.worktrees)];
@@ -59,12 +62,16 @@ function zonesOf(path: string, workspace: string, home: Home): Zone[] {
   return readingsOf(workspace, path)?.map(zoneOf) ?? ["elsewhere"];
 }
 
-/** A folder can hold guarded files, and a move that names one path does not say where it ends. */
+/**
+ * A folder can hold guarded files, a file with hard links is also somewhere else, and a move that names one path does
+ * not say where it ends.
+ */
 function isPlainChange({ kind, paths }: Action, workspace: string): boolean {
-  if (kind === "edit") return true;
-  const isFolder = (path: string): boolean | undefined =>
-    statSync(realPath(workspace, path) ?? workspace, { throwIfNoEntry: false })?.isDirectory();
-  return CHANGES.has(kind) && (kind !== "move" || new Set(paths).size > 1) && !paths.some(isFolder);
+  function isPlain(path: string): boolean {
+    const entry = statSync(realPath(workspace, path) ?? workspace, { throwIfNoEntry: false });
+    return !entry || (entry.isFile() && entry.nlink === 1);
+  }
+  return CHANGES.has(kind) && (kind !== "move" || new Set(paths).size > 1) && paths.every(isPlain);
 }
 
 /** Whether a seat's policy lets it act unasked. */

@@ -3,6 +3,7 @@ import { userHome } from "../home.ts";
 import { SELF } from "../self.ts";
 import type { Claims } from "./claims/claims.ts";
 import { inBackground, type Seat, type TeamOptions } from "./context.ts";
+import type { Masks } from "./masks.ts";
 import { isWithin } from "./paths.ts";
 import { answerRequests, BUS_SERVER, type Place } from "./requests.ts";
 import type { Reported, Seats } from "./seats.ts";
@@ -27,6 +28,7 @@ interface Parts {
   seats: Seats;
   turns: Turns;
   claims: Claims;
+  masks: Masks;
 }
 
 export type Processes = ReturnType<typeof createProcesses>;
@@ -36,7 +38,7 @@ const reportOf = ({ options, commands, usage }: Session): Reported => ({ options
 /** The seats' processes. One is started on demand, and given up when it has been idle for long. */
 export function createProcesses(options: TeamOptions, parts: Parts) {
   const { bus, adapters, config, home, log, store, url } = options;
-  const { seats } = parts;
+  const { seats, masks } = parts;
   const live = new Map<string, Process>();
   const leaving = new Map<string, Promise<void>>();
 
@@ -81,6 +83,7 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
       leaving.get(seat.id),
     ]);
     signal.throwIfAborted();
+    masks.learn(launch);
     const process = own();
     const session = await openSession({
       launch,

@@ -19,6 +19,12 @@ export interface Reading {
   isPartial: boolean;
 }
 
+export interface Prompt {
+  blocks: PromptBlock[];
+  /** Set if it leaves no message unseen. `briefing` stands for all that the session has then been told of its seat. */
+  told?: Pick<Seat, "briefing">;
+}
+
 export type Prompts = ReturnType<typeof createPrompts>;
 
 const text = (content: string): PromptBlock => ({ type: "text", text: content });
@@ -103,13 +109,14 @@ export function createPrompts({ bus: { pages, messages, members, attachments }, 
       return { messages: [...wakers, ...newest], isPartial: true };
     },
 
-    /** `briefing` stands for what the session will have been told once it has had these blocks. */
-    async compose(
-      seat: Seat,
-      thread: Thread,
-      reading: Reading,
-      takesImages: boolean,
-    ): Promise<{ blocks: PromptBlock[]; briefing: string }> {
+    /** A slash command only works as the start of a prompt, and takes whatever follows for its arguments. */
+    async command(line: string, seat: Seat, { messages: unseen }: Reading): Promise<Prompt> {
+      const images = await attachments.images(unseen.at(-1)?.metadata?.attachments);
+      const blocks = [text(line), ...images.map((image) => ({ type: "image" as const, ...image }))];
+      return { blocks, told: unseen.length === 1 ? { briefing: seat.briefing } : undefined };
+    },
+
+    async compose(seat: Seat, thread: Thread, reading: Reading, takesImages: boolean): Promise<Prompt> {
       const now = situation(seat, thread);
       const briefing = Bun.hash(now).toString(36);
       const isNew = seat.briefing === null;
@@ -118,7 +125,7 @@ export function createPrompts({ bus: { pages, messages, members, attachments }, 
       else if (seat.briefing !== briefing) blocks.push(text(`From now on:\n${now}\n\n`));
       if (isNew && seat.seenSeq > 0) blocks.push(...(await recap(seat, thread)));
       if (reading.isPartial) blocks.push(text("Some earlier messages are left out here. msg_list reads them.\n\n"));
-      return { blocks: [...blocks, ...(await blocksOf(reading.messages, takesImages))], briefing };
+      return { blocks: [...blocks, ...(await blocksOf(reading.messages, takesImages))], told: { briefing } };
     },
   };
 }

@@ -11,6 +11,7 @@ import type {
 import type { NewDecision } from "../bus/decisions.ts";
 import { tidy } from "../bus/names.ts";
 import { ParleyError } from "../errors.ts";
+import { expandTilde } from "../home.ts";
 import { LIMITS, tooLarge } from "../limits.ts";
 import type { DecisionAnswer, DecisionDetail } from "../store/schema/bus.ts";
 import type { Claims } from "./claims/claims.ts";
@@ -52,7 +53,7 @@ async function readText(path: string): Promise<string> {
 
 /** Answers what one seat's process asks of its client: permissions, questions and files. */
 export function answerRequests(
-  { bus, config, home }: TeamOptions,
+  { bus, config, home, env }: TeamOptions,
   { seats, turns, claims }: Parts,
   seatId: string,
   { folder, isRemote }: Place,
@@ -78,7 +79,11 @@ export function answerRequests(
     const { seat, turn } = now();
     // What a lowered turn left running stays lowered.
     const policy = policyOf(seat, turn ?? turns.lastOf(seatId));
-    const verdict = judge(action, { policy, workspace: isRemote ? null : folder, home });
+    const paths = action.paths.flatMap((path) => [path, expandTilde(path, env)]);
+    const verdict = judge(
+      { ...action, paths: [...new Set(paths)] },
+      { policy, workspace: isRemote ? null : folder, home },
+    );
     return verdict === "allow" && objection(action) ? "ask" : verdict;
   }
 

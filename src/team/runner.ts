@@ -1,15 +1,17 @@
 import type { Card, Usage } from "../adapters/acp/card-types.ts";
 import { AgentFailure } from "../adapters/acp/failure.ts";
-import type { PromptBlock, Session } from "../adapters/acp/session-types.ts";
+import type { Session } from "../adapters/acp/session-types.ts";
 import type { Thread } from "../bus/context.ts";
 import { toParleyError } from "../errors.ts";
-import { type CardFeed, createCardFeed, emptyCard, maskAll } from "./card-feed.ts";
+import { type CardFeed, createCardFeed, emptyCard } from "./card-feed.ts";
 import { inBackground, type Seat, type TeamOptions, type Turn } from "./context.ts";
 import type { Folders } from "./folders.ts";
-import { policyOf } from "./policy.ts";
+import { type Mask, type Masks, maskAll } from "./masks.ts";
+import { isStrict, policyOf } from "./policy.ts";
 import type { Processes } from "./processes.ts";
-import type { Prompts, Reading } from "./prompt.ts";
+import type { Prompt, Prompts, Reading } from "./prompt.ts";
 import type { Reported, Seats } from "./seats.ts";
+import { commandIn } from "./slash-commands.ts";
 import type { Transcripts } from "./transcripts.ts";
 import type { Turns } from "./turns.ts";
 
@@ -32,7 +34,7 @@ export interface Outcome {
   toolCalls?: number;
   ignoredLines?: number;
   /** Set once a prompt with the unseen messages was sent. */
-  briefing?: string;
+  told?: Prompt["told"];
   reported?: Reported;
   /** How long it ran, if not until now. */
   timeMs?: number;
@@ -46,6 +48,7 @@ const unstarted = (): Outcome => ({ status: "cancelled", text: "" });
 interface Run {
   card: Card;
   feed: CardFeed;
+  mask: Mask;
   /** Set once it has been prompted. */
   session?: Session;
   halted?: "cancelled" | "interrupted";
@@ -57,19 +60,22 @@ interface Parts {
   folders: Folders;
   processes: Processes;
   prompts: Prompts;
+  masks: Masks;
   transcripts: Transcripts;
 }
 
 export type Runner = ReturnType<typeof createRunner>;
 
 /** Takes one turn from its prompt to its outcome. */
-export function createRunner(options: TeamOptions, { seats, turns, folders, processes, prompts, transcripts }: Parts) {
+export function createRunner(
+  options: TeamOptions,
+  { seats, turns, folders, processes, prompts, transcripts, masks }: Parts,
+) {
   const { bus, store, log } = options;
-  const { mask } = bus.secrets;
   const runs = new Map<string, Run>();
   const prompted = new WeakSet<Session>();
 
-  function failureOf(thrown: unknown): Failure {
+  function failureOf(thrown: unknown, mask: Mask): Failure {
     if (thrown instanceof AgentFailure)
       return maskAll({ kind: thrown.kind, summary: thrown.summary, message: thrown.message }, mask);
     const { message, cause } = toParleyError(thrown);
@@ -81,13 +87,15 @@ export function createRunner(options: TeamOptions, { seats, turns, folders, proc
     const place = { folder: await folders.prepare(seat, thread), isRemote: seat.remote };
     if (run.halted) return unstarted();
     const session = await processes.open(seat, place);
-    await session.setStrict(["ask", "read-only"].includes(policyOf(seats.get(seat.id), turn)));
+    await session.setStrict(isStrict(policyOf(seats.get(seat.id), turn)));
     // Only a prompted session is recorded, since several agents cannot load any other.
     const isKnown = session.id === seat.sessionId && (session.continued || prompted.has(session));
     const afresh = isKnown ? {} : { briefing: null, sessionCost: 0 };
-    const { blocks, briefing }: { blocks: PromptBlock[]; briefing?: string } = turn.command
-      ? { blocks: [{ type: "text", text: turn.command }] }
-      : await prompts.compose({ ...seats.get(seat.id), ...afresh }, thread, reading, session.takesImages);
+    const current = { ...seats.get(seat.id), ...afresh };
+    const command = turn.command && commandIn(turn.command, session.commands);
+    const { blocks, told } = await (command
+      ? prompts.command(command, current, reading)
+      : prompts.compose(current, thread, reading, session.takesImages));
     if (run.halted) return unstarted();
     const { card, place: start, result } = session.prompt(blocks, run.feed.add);
     Object.assign(run, { card, session });
@@ -105,10 +113,10 @@ export function createRunner(options: TeamOptions, { seats, turns, folders, proc
     const { failure, ...rest } = await result;
     const { options: offered, commands, usage } = session;
     return {
-      ...maskAll(rest, mask),
+      ...maskAll(rest, run.mask),
       usage: card.usage,
-      failure: failure ? failureOf(failure) : undefined,
-      briefing,
+      failure: failure ? failureOf(failure, run.mask) : undefined,
+      told,
       reported: { options: offered, commands, usage },
     };
   }
@@ -116,6 +124,7 @@ export function createRunner(options: TeamOptions, { seats, turns, folders, proc
   return {
     /** Never rejects. The turn's card can be read until `forget` is called. */
     async run(turn: Turn, seat: Seat, thread: Thread, reading: Reading): Promise<Outcome> {
+      const mask = masks.of(seat);
       const feed = createCardFeed(
         () => run.card,
         mask,
@@ -126,14 +135,16 @@ export function createRunner(options: TeamOptions, { seats, turns, folders, proc
             { operatorOnly: true },
           ),
       );
-      const run: Run = { card: emptyCard(), feed };
+      const run: Run = { card: emptyCard(), feed, mask };
       runs.set(turn.id, run);
       const outcome = await converse(run, turn, seat, thread, reading).catch((error): Outcome => {
         if (run.halted) return unstarted();
         const stderr = error instanceof AgentFailure ? mask(error.evidence.stderr) : "";
-        return { stderr, status: "failed", text: "", failure: failureOf(error) };
+        return { stderr, status: "failed", text: "", failure: failureOf(error, mask) };
       });
       feed.flush();
+      // A program reads its credentials when it starts.
+      if (outcome.failure?.kind === "login_needed") void processes.release(seat.id);
       processes.rest(seat.id);
       if (outcome.status === "completed") await folders.handIn(seat.id, thread);
       if (!run.halted || outcome.status === "completed") return outcome;

@@ -4,9 +4,9 @@ import { inBackground, type Seat, type TeamOptions, type Turn } from "./context.
 import { createEndings } from "./endings.ts";
 import { type Folders, folderOf } from "./folders.ts";
 import type { Pausing } from "./pausing.ts";
-import type { Prompts, Reading } from "./prompt.ts";
+import type { Prompts } from "./prompt.ts";
 import type { Outcome, Runner } from "./runner.ts";
-import type { Seats } from "./seats.ts";
+import { reportedBy, type Seats } from "./seats.ts";
 import { commandIn } from "./slash-commands.ts";
 import { type Turns, turnView } from "./turns.ts";
 import type { Wakes } from "./wakes.ts";
@@ -49,7 +49,7 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
   /** A slash command gets a turn to itself, after one for the wakes before it. */
   function nextStretch(seat: Seat, thread: Thread): Pick<Turn, "upTo" | "command"> {
     for (const seq of wakes.withSlash(seat)) {
-      const command = commandIn(bus.messages.at(thread, seq)?.content ?? "", seat);
+      const command = commandIn(bus.messages.at(thread, seq)?.content ?? "", reportedBy(seat).commands);
       if (!command) continue;
       return wakes.firstFor(seat.id)?.seq === seq ? { upTo: seq, command } : { upTo: seq - 1, command: null };
     }
@@ -67,17 +67,14 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
       seats.changed(seat.id);
       return true;
     }
-    if (!folderOf(seat, thread)) folders.ask(seat, thread);
-    else if (pausing.admit(thread)) start(seat, thread, upTo, command);
+    if (pausing.admit(thread)) start(seat, thread, upTo, command);
     return false;
   }
 
   function start(seat: Seat, thread: Thread, upTo: number, command: string | null): void {
     const taken = wakes.take(seat, upTo);
     const wokenBy = taken.flatMap(({ seq }) => (seq ? [seq] : [])).slice(-KEPT_WAKERS);
-    const reading: Reading = command
-      ? { messages: [], isPartial: false }
-      : prompts.read(seat, thread, { upTo, wokenBy });
+    const reading = prompts.read(seat, thread, { upTo, wokenBy });
     const lowered = taken.some((wake) => wake.lowered) || reading.messages.some(isUntrusted);
     const turn = turns.insert(seat, { upTo, command, wokenBy, lowered });
     seats.update(seat.id, { turns: seat.turns + 1, failed: false });
@@ -95,19 +92,23 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
     for (const seat of seats.in(key)) {
       if (!wakes.anyFor(seat.id) || turns.runningOf(seat.id)) continue;
       const thread = threads.findByKey(key) as Thread;
-      if (!isOpen(thread)) return;
+      if (!isOpen(thread) || thread.paused) return;
+      if (!folderOf(seat, thread)) {
+        folders.ask(seat, thread);
+        continue;
+      }
       if (!begin(seat, thread)) continue;
       advance(thread);
       return;
     }
   }
 
-  function finish({ id }: Turn, outcome: Outcome): void {
+  function finish({ id, seatId }: Turn, outcome: Outcome): void {
+    store.afterCommit(() => presence.setWorking(seatId, "", false));
     const turn = turns.find(id);
     // Its thread may have been purged meanwhile.
     if (!turn) return;
     const thread = threads.findByKey(turn.threadKey) as Thread;
-    store.afterCommit(() => presence.setWorking(turn.seatId, thread.id, false));
     // No turn starts before all of the answer is posted and what it settles is settled.
     isEnding = true;
     let ended: Turn;
@@ -116,7 +117,7 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
     } finally {
       isEnding = false;
     }
-    if (isOpen(thread)) pausing.checkBudgets(thread);
+    if (isOpen(thread) && ended.status !== "cancelled") pausing.checkBudgets(thread);
     advance(thread);
     for (const hook of hooks) hook(ended, thread);
   }

@@ -8,6 +8,7 @@ import { described, text, words } from "../input.ts";
 import type { Seat, TeamOptions } from "./context.ts";
 import type { Controls } from "./controls.ts";
 import { type Folders, folderOf } from "./folders.ts";
+import { isStrict } from "./policy.ts";
 import type { Processes } from "./processes.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { reportedBy, type Seats } from "./seats.ts";
@@ -177,7 +178,7 @@ export function createSeating(options: TeamOptions, { seats, folders, processes,
       checkOptions(before, (processes.reportOf(id) ?? reportedBy(before)).options, given ?? {});
       const session = given && (await processes.settled(id));
       for (const [option, value] of Object.entries(given ?? {})) await session?.setOption(option, value);
-      return store.write(() => {
+      await store.write(() => {
         const seat = seats.get(id);
         for (const other of lead ? seats.in(seat.threadKey) : [])
           if (other.lead) seats.update(other.id, { lead: false });
@@ -190,8 +191,11 @@ export function createSeating(options: TeamOptions, { seats, folders, processes,
         });
         for (const hook of permissions ? policyHooks : []) hook(seats.get(id));
         reconsider(threads.getByKey(seat.threadKey));
-        return seats.get(id);
       });
+      // It also applies to the rest of a running turn.
+      if (permissions && isStrict(permissions) && processes.stateOf(id)?.isOpen)
+        await (await processes.settled(id))?.setStrict(true);
+      return seats.get(id);
     },
   };
 }

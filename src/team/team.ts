@@ -6,6 +6,7 @@ import { createControls } from "./controls.ts";
 import { createDelegation } from "./delegation.ts";
 import { createFeedback } from "./feedback.ts";
 import { createFolders, folderOf } from "./folders.ts";
+import { createMasks } from "./masks.ts";
 import { isWithin } from "./paths.ts";
 import { createPausing } from "./pausing.ts";
 import { createProcesses } from "./processes.ts";
@@ -21,6 +22,7 @@ import { createTurns } from "./turns.ts";
 import { startUpkeep } from "./upkeep.ts";
 import { createWakes } from "./wakes.ts";
 import { createWaking } from "./waking.ts";
+import { createWebhook } from "./webhook.ts";
 import { createWorktrees } from "./worktrees/worktrees.ts";
 
 export type { TeamOptions };
@@ -48,9 +50,10 @@ export function createTeam(options: TeamOptions) {
   const folders = createFolders(options, seats, worktrees);
   const pausing = createPausing(options, seats);
   const prompts = createPrompts(options);
-  const processes = createProcesses(options, { seats, turns, claims });
-  const transcripts = createTranscripts(options, turns);
-  const base = { transcripts, seats, turns, wakes, folders, pausing, prompts, processes };
+  const masks = createMasks(options);
+  const processes = createProcesses(options, { seats, turns, claims, masks });
+  const transcripts = createTranscripts(options, { seats, turns, masks });
+  const base = { seats, turns, wakes, folders, pausing, prompts, masks, processes, transcripts };
   const runner = createRunner(options, base);
   const scheduler = createScheduler(options, { ...base, runner });
   const controls = createControls(options, { ...base, runner, scheduler });
@@ -60,6 +63,7 @@ export function createTeam(options: TeamOptions) {
   const waking = createWaking(options, parts);
   const questions = createQuestions(options, parts);
   const delegation = createDelegation(options, { ...parts, questions });
+  const webhook = createWebhook({ ...options, isBusy: roster.isBusy });
   startUpkeep(options, parts);
   scheduler.resume();
 
@@ -71,12 +75,13 @@ export function createTeam(options: TeamOptions) {
     delegation,
     claims,
     worktrees,
+    webhook,
     feedback: createFeedback(options, parts),
     isBusy: roster.isBusy,
     startTemplate: seating.startTemplate,
 
     async close(): Promise<void> {
-      for (const part of [roster, questions, delegation]) part.close();
+      for (const part of [webhook, roster, questions, delegation]) part.close();
       await Promise.all([scheduler.close(), processes.close()]);
       await worktrees.close();
     },

@@ -6,22 +6,31 @@ import type { Card } from "../adapters/acp/card-types.ts";
 import { ParleyError } from "../errors.ts";
 import { threads } from "../store/schema/bus.ts";
 import { transcripts } from "../store/schema/team.ts";
-import { emptyCard, maskAll } from "./card-feed.ts";
-import type { TeamOptions, Turn } from "./context.ts";
+import { emptyCard } from "./card-feed.ts";
+import type { Seat, TeamOptions, Turn } from "./context.ts";
+import { type Masks, maskAll } from "./masks.ts";
+import type { Seats } from "./seats.ts";
 import type { Turns } from "./turns.ts";
+
+interface Parts {
+  seats: Seats;
+  turns: Turns;
+  masks: Masks;
+}
 
 export type Transcripts = ReturnType<typeof createTranscripts>;
 
 /** A turn's card is not stored: it is read back from the transcript, by the reducer that made it live. */
-export function createTranscripts({ home, store, bus }: TeamOptions, turns: Turns) {
+export function createTranscripts({ home, store }: TeamOptions, { seats, turns, masks }: Parts) {
   const { db } = store;
 
   return {
-    async read({ place }: Turn): Promise<{ card: Card; toolCalls: number }> {
+    async read({ place, seatId }: Turn): Promise<{ card: Card; toolCalls: number }> {
       if (!place) return { card: emptyCard(), toolCalls: 0 };
+      const mask = await masks.forHistory(seats.findEvenRemoved(seatId) as Seat);
       const { readTurn } = await import("../adapters/acp/transcript-reader.ts");
       const { card, toolCalls } = await readTurn(home.transcripts, place);
-      return { card: maskAll(card, bus.secrets.mask), toolCalls };
+      return { card: maskAll(card, mask), toolCalls };
     },
 
     /** A turn's lines as they were written. The first turn's include the header. */

@@ -32,18 +32,24 @@ export function startUpkeep(
     for (const { id } of all) store.afterCommit(() => void processes.release(id));
   }
 
-  function threadChanged({ id }: { id: string }): void {
-    const known = threads.find(id);
-    if (!known || !(seats.anyIn(known.key) || threads.children(known).length)) return;
-    write(() => {
-      const thread = threads.find(id);
-      if (!thread) return;
-      if (!isOpen(thread)) dismiss(family(threads, thread).flatMap(({ key }) => seats.in(key)));
-      else seating.reconsider(thread);
-    });
-  }
+  /** Runs `work` in a write of its own, for the threads that have anything to do with seats. */
+  const withThread =
+    (work: (thread: Thread) => void) =>
+    ({ id }: { id: string }): void => {
+      const known = threads.find(id);
+      if (!known || !(seats.anyIn(known.key) || threads.children(known).length)) return;
+      write(() => {
+        const thread = threads.find(id);
+        if (thread) work(thread);
+      });
+    };
 
-  for (const type of ["thread.state", "thread.deleted", "thread.updated"] as const) events.on(type, threadChanged);
+  const stopIfEnded = withThread((thread) => {
+    if (!isOpen(thread)) dismiss(family(threads, thread).flatMap(({ key }) => seats.in(key)));
+  });
+  events.on("thread.state", stopIfEnded);
+  events.on("thread.deleted", stopIfEnded);
+  events.on("thread.updated", withThread(seating.reconsider));
 
   const sweep = (): void => inBackground(options, "Deleting transcripts", processes.drained().then(transcripts.sweep));
   events.on("thread.purged", sweep);
@@ -63,14 +69,22 @@ export function startUpkeep(
     for (const { id } of doomed) if (threads.find(id)?.deletedAt === null) await bus.trash.put(id);
   }
 
-  events.on("adapter.removed", ({ id, delete_history }) => {
-    write(() => dismiss(seats.ofAdapter(id).filter((seat) => processes.stateOf(seat.id))));
-    if (delete_history) inBackground(options, "Deleting an adapter's history", forget(id));
-  });
+  function follow(id: string): void {
+    const adapter = adapters.find(id);
+    for (const seat of seats.ofAdapter(id).filter(({ removedAt }) => removedAt === null)) {
+      const hasMoved = adapter !== undefined && adapter.remote !== seat.remote;
+      if ((!adapter?.enabled || hasMoved) && (processes.stateOf(seat.id) || turns.runningOf(seat.id))) dismiss([seat]);
+      // The change may be the key that it lacked, which only a new process reads.
+      else if (seat.failed) store.afterCommit(() => void (turns.runningOf(seat.id) || processes.release(seat.id)));
+      if (hasMoved)
+        seats.update(seat.id, { remote: adapter.remote, workspace: null, worktree: null, wantsWorktree: false });
+    }
+  }
 
-  events.on("adapter.changed", ({ id }) => {
-    if (adapters.enabledIds().includes(id)) return;
-    write(() => dismiss(seats.ofAdapter(id).filter((seat) => processes.stateOf(seat.id))));
+  events.on("adapter.changed", ({ id }) => write(() => follow(id)));
+  events.on("adapter.removed", ({ id, delete_history }) => {
+    write(() => follow(id));
+    if (delete_history) inBackground(options, "Deleting an adapter's history", forget(id));
   });
 
   events.on("adapter.logged_in", ({ id }) =>
