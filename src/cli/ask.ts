@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import type { ThreadView } from "../bus/threads.ts";
 import { LIMITS, tooLarge } from "../limits.ts";
 import type { SeatView } from "../team/views.ts";
-import { findKeyboard } from "./ask/keyboard.ts";
+import { findKeyboard, type Keyboard } from "./ask/keyboard.ts";
 import { askPerson, refusalOf } from "./ask/questions.ts";
 import { createScreen } from "./ask/screen.ts";
 import type { Client } from "./client.ts";
@@ -70,7 +70,7 @@ async function seatAll(bus: Client, thread: ThreadView, names: string[], flags: 
   return handles;
 }
 
-async function ask(cli: Cli, names: string[], content: string, flags: Flags): Promise<void> {
+async function ask(cli: Cli, names: string[], content: string, flags: Flags, keyboard?: Keyboard): Promise<void> {
   const { out } = cli;
   const bus = await reachBus(cli);
   let mentions: string[] = [];
@@ -83,14 +83,13 @@ async function ask(cli: Cli, names: string[], content: string, flags: Flags): Pr
     : startThread(bus, { topic: topicOf(content), workspace: process.cwd() }, fill));
 
   const screen = createScreen(out, cli.json);
-  const keyboard = findKeyboard();
   const stop = new AbortController();
   let stoppedAt = 0;
   let wasUnattended = false;
   let questions: Promise<unknown> = Promise.resolve();
 
   const decide: Conversation["decide"] = (question) => {
-    const { decision, handle, closed } = question;
+    const { decision, closed } = question;
     const answered = questions.then(() =>
       screen.hold(async () => {
         if (closed.aborted || stop.signal.aborted) return undefined;
@@ -100,8 +99,8 @@ async function ask(cli: Cli, names: string[], content: string, flags: Flags): Pr
         if (answer || closed.aborted) return answer;
         wasUnattended = true;
         // Only an agent is held up by a decision. Any other can wait for the console.
-        const refusal = handle === undefined ? undefined : refusalOf(decision);
-        const what = refusal ? `Declined for @${handle}` : "Left open in the console";
+        const refusal = decision.agent_id === null ? undefined : refusalOf(decision);
+        const what = refusal ? "Declined" : "Left open in the console";
         out.note(styled("yellow", `${what}, with nobody here to ask: ${oneLine(decision.title)}`));
         return refusal ? { option: refusal.id } : ("leave" as const);
       }),
@@ -128,7 +127,6 @@ async function ask(cli: Cli, names: string[], content: string, flags: Flags): Pr
     })
     .finally(async () => {
       await questions;
-      keyboard?.close();
       screen.endLine();
     });
   const status = ending === "completed" && wasUnattended ? "waiting" : ending;
@@ -146,6 +144,7 @@ export function define(command: Command, cli: Cli): void {
     .action(async (names: string[], words: string[], flags: Flags) => {
       const content = await readPrompt(cli, words);
       if (!content) command.error('error: say what to ask, as in: parley ask claude "What does this project do?"');
-      await ask(cli, names, content, flags);
+      const keyboard = findKeyboard();
+      await ask(cli, names, content, flags, keyboard).finally(() => keyboard?.release());
     });
 }

@@ -80,10 +80,9 @@ export function createWebhook({ bus, config, log, url, isBusy }: WebhookOptions)
   const watched = (id: string): Thread | undefined => (config.webhookUrl ? threads.find(id) : undefined);
 
   function describe({ kind, title, agent_id }: DecisionView, thread: Thread): string {
-    const handle = bus.members.list(thread).find(({ agent }) => agent.id === agent_id)?.handle;
-    // A permission's title is often the command itself, which may hold a password.
-    if (kind === "permission") return `@${handle} asks for permission.`;
-    return handle ? `@${handle}: ${title}` : title;
+    if (kind !== "permission") return title;
+    // Its title is often the command itself, which may hold a password.
+    return `@${bus.members.list(thread).find(({ agent }) => agent.id === agent_id)?.handle} asks for permission.`;
   }
 
   function stopTimer(root: Thread): void {

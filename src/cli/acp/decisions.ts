@@ -8,7 +8,7 @@ import type {
 import type { DecisionAnswer, DecisionField, DecisionOption } from "../../store/schema/bus.ts";
 import type { Conversation, Question } from "../follow/converse.ts";
 import { fenced } from "../follow/seating.ts";
-import { diffContent, escapeMarkdown, textContent, type Updates } from "./updates.ts";
+import { diffContent, escapeMarkdown, textContent, toolCallId, type Updates } from "./updates.ts";
 
 export interface Editor {
   client: AgentContext;
@@ -23,7 +23,6 @@ const KINDS: PermissionOption["kind"][] = ["allow_once", "allow_always", "reject
 const OTHER = " (in your own words)";
 
 const declines = ({ kind }: DecisionOption): boolean => kind?.startsWith("reject") === true;
-const titleOf = ({ decision, handle }: Question): string => `${handle ? `@${handle}: ` : ""}${decision.title}`;
 
 /** A choice that also takes free text becomes two properties, since a form has no such field. */
 function propertiesOf(field: DecisionField): [string, ElicitationPropertySchema][] {
@@ -54,30 +53,34 @@ function valuesOf(fields: DecisionField[], content: Record<string, unknown>): Re
 export function createDecider({ client, sessionId, updates, hasForms, url }: Editor): Conversation["decide"] {
   const until = ({ closed }: Question) => ({ cancellationSignal: closed, stopWaitingOnCancel: true });
 
-  /** The call is the decision's own, so ending it clears the prompt in an editor that ignores a cancelled request. */
-  async function choose(question: Question, call: ToolCall, options: DecisionOption[]): Promise<string | undefined> {
-    const { toolCallId } = call;
+  /** `isShown` says that the call is one of an agent's, which goes on once it is allowed. */
+  async function choose(
+    question: Question,
+    call: ToolCall,
+    options: DecisionOption[],
+    isShown = false,
+  ): Promise<string | undefined> {
+    const { closed, decision } = question;
     const offered = options.map(({ id, label, kind }) => ({
       optionId: id,
       name: label,
       kind: KINDS.find((each) => each === kind) ?? "allow_once",
     }));
-    updates.send({ sessionUpdate: "tool_call", status: "pending", ...call });
-    let chosen: string | undefined;
-    try {
-      const request: RequestPermissionRequest = { sessionId, toolCall: call, options: offered };
-      const { outcome } = await client.request("session/request_permission", request, until(question));
-      chosen = outcome.outcome === "selected" ? outcome.optionId : undefined;
-      return chosen;
-    } finally {
-      const answer: DecisionAnswer | null | undefined = question.closed.reason;
-      const option = [...options, ...question.decision.options].find(({ id }) => id === (chosen ?? answer?.option));
-      updates.send({
-        sessionUpdate: "tool_call_update",
-        toolCallId,
-        status: option && !declines(option) ? "completed" : "failed",
-      });
+    function settle(chosen: string | undefined): void {
+      const option = [...options, ...decision.options].find(({ id }) => id === chosen);
+      const status = !option || declines(option) ? "failed" : isShown ? "in_progress" : "completed";
+      updates.send({ sessionUpdate: "tool_call_update", toolCallId: call.toolCallId, status });
     }
+    // An editor that ignores a cancelled request still drops the prompt when its call moves on.
+    const takeBack = (): void => settle((closed.reason as DecisionAnswer | null)?.option);
+    closed.addEventListener("abort", takeBack);
+    if (!isShown) updates.send({ sessionUpdate: "tool_call", status: "pending", ...call });
+    const request: RequestPermissionRequest = { sessionId, toolCall: call, options: offered };
+    const { outcome } = await client.request("session/request_permission", request, until(question));
+    closed.removeEventListener("abort", takeBack);
+    const chosen = outcome.outcome === "selected" ? outcome.optionId : undefined;
+    settle(chosen);
+    return chosen;
   }
 
   async function askPermission(question: Question): Promise<DecisionAnswer | undefined> {
@@ -86,16 +89,18 @@ export function createDecider({ client, sessionId, updates, hasForms, url }: Edi
     const texts = [text && escapeMarkdown(text), command && fenced(command)].flatMap((each) =>
       each ? [textContent(each)] : [],
     );
+    const ownId = toolCallId(String(detail.turn_id), String(detail.tool_call_id));
+    const isShown = updates.hasShown(ownId);
     const call: ToolCall = {
-      toolCallId: id,
-      title: titleOf(question),
+      toolCallId: isShown ? ownId : id,
+      title: question.decision.title,
       // Editors approve some kinds by themselves, so what the policy would not allow never counts as a read.
       kind: command ? "execute" : diffs.length ? "edit" : "other",
       content: [...texts, ...diffs.map(diffContent)],
       locations: paths.map((path) => ({ path })),
       rawInput: command ? { command } : input,
     };
-    const option = await choose(question, call, options);
+    const option = await choose(question, call, options, isShown);
     return options.some((each) => each.id === option) ? { option: option as string } : undefined;
   }
 
@@ -106,7 +111,7 @@ export function createDecider({ client, sessionId, updates, hasForms, url }: Edi
       properties: Object.fromEntries(fields.flatMap(propertiesOf)),
       required: fields.filter(({ required, other }) => required && !other).map(({ id }) => id),
     };
-    const message = [question.problem, titleOf(question), detail.text].filter(Boolean).join("\n\n");
+    const message = [question.problem, question.decision.title, detail.text].filter(Boolean).join("\n\n");
     const reply = await client.request(
       "elicitation/create",
       { sessionId, mode: "form", message, requestedSchema },
@@ -123,11 +128,11 @@ export function createDecider({ client, sessionId, updates, hasForms, url }: Edi
 
   /** Without forms, each choice is offered as the options of a permission request. */
   async function askByChoices(question: Question, accept: string): Promise<DecisionAnswer | undefined> {
-    const { id, fields, options } = question.decision;
+    const { id, title, fields, options } = question.decision;
     const values: Record<string, unknown> = {};
     for (const { id: name, label, type, options: choices = [] } of fields) {
       const offered = choices.map((choice, at) => ({ id: `choice-${at}`, label: choice.label }));
-      const call = { toolCallId: `${id}:${name}`, title: `${question.handle ? `@${question.handle}: ` : ""}${label}` };
+      const call = { toolCallId: `${id}:${name}`, title: fields.length > 1 ? `${title}: ${label}` : title };
       const picked = await choose(question, call, [...offered, ...options.filter(declines)]);
       const choice = choices[offered.findIndex((each) => each.id === picked)];
       if (!choice) return options.some((each) => each.id === picked) ? { option: picked as string } : undefined;
@@ -156,8 +161,9 @@ export function createDecider({ client, sessionId, updates, hasForms, url }: Edi
       return "leave";
     }
     const unanswered = (): undefined => {
-      if (!closed.aborted) updates.say(`${escapeMarkdown(titleOf(question))}\n\nAnswer this in ${inConsole}.`);
+      if (!closed.aborted) updates.say(`${escapeMarkdown(question.decision.title)}\n\nAnswer this in ${inConsole}.`);
     };
+    if (closed.aborted) return undefined;
     return ask(question)?.catch(unanswered) ?? unanswered();
   };
 }

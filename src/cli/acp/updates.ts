@@ -17,10 +17,12 @@ export const diffContent = ({ path, old_text, new_text }: Diff): ToolCallContent
   newText: new_text,
 });
 
+/** Agents number their calls on their own, so two may use the same id. */
+export const toolCallId = (turnId: string, id: string): string => `${turnId}:${id}`;
+
 function toolCall(voice: TurnHappening, tool: ToolPart) {
   return {
-    // Agents number their calls on their own, so two may use the same id.
-    toolCallId: `${voice.turn_id}:${tool.id}`,
+    toolCallId: toolCallId(voice.turn_id, tool.id),
     title: `${nameOf(voice)}: ${tool.title}`,
     kind: tool.kind as ToolKind,
     status: tool.status === "cancelled" ? ("failed" as const) : tool.status,
@@ -35,6 +37,7 @@ export type Updates = ReturnType<typeof createUpdates>;
 /** A team's work as one agent's updates. An editor knows of no handles, so each stretch of text starts with one. */
 export function createUpdates(send: (update: SessionUpdate) => void) {
   const plans = new Map<string, PlanEntry[]>();
+  const calls = new Set<string>();
   let speaker: string | undefined;
 
   function chunk(sessionUpdate: ChunkKind, id: string, name: string | undefined, text: string): void {
@@ -72,6 +75,7 @@ export function createUpdates(send: (update: SessionUpdate) => void) {
       // What follows a new call is a new stretch of text.
       if (happening.is_new) speaker &&= "tool";
       const call = toolCall(happening, happening.tool);
+      calls.add(call.toolCallId);
       send(happening.is_new ? { sessionUpdate: "tool_call", ...call } : { sessionUpdate: "tool_call_update", ...call });
     } else if (happening.type === "turn_end" && happening.error)
       chunk("agent_message_chunk", `${id} end`, `${name} failed`, fenced(happening.error));
@@ -79,6 +83,7 @@ export function createUpdates(send: (update: SessionUpdate) => void) {
 
   return {
     send,
+    hasShown: (id: string): boolean => calls.has(id),
     show: (happening: Happening): void =>
       happening.type === "message" ? message(happening.message) : ofTurn(happening),
     /** Words of Parley's own. */

@@ -4,6 +4,8 @@ import { isatty, ReadStream } from "node:tty";
 
 /** Long enough to read what was typed before the question showed, which must not answer it. */
 const TYPED_AHEAD_MS = 100;
+/** Time to report an error before the process is ended. */
+const REPORT_MS = 100;
 
 export type Keyboard = NonNullable<ReturnType<typeof findKeyboard>>;
 
@@ -32,6 +34,9 @@ export function findKeyboard() {
       return line?.trim();
     },
 
-    close: (): void => void input?.destroy(),
+    /** A read of /dev/tty cannot be cancelled, and would keep the process until the next line is typed. */
+    release(): void {
+      if (input) setTimeout(() => process.stdout.write("", () => process.exit()), REPORT_MS).unref();
+    },
   };
 }

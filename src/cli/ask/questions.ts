@@ -57,7 +57,7 @@ const HINTS: Record<DecisionField["type"], string> = {
 export async function askPerson(
   out: Output,
   keyboard: Keyboard,
-  { decision, handle, closed, problem }: Question,
+  { decision, closed, problem }: Question,
 ): Promise<DecisionAnswer | undefined> {
   const list = (options: { label: string; description?: string }[]): void => {
     for (const [at, { label, description }] of options.entries())
@@ -75,12 +75,12 @@ export async function askPerson(
   const { title, detail, options, fields } = decision;
   out.note();
   if (problem) out.note(styled("red", problem));
-  out.note(styled("yellow", `${handle ? `@${handle} asks: ` : ""}${oneLine(title)}`));
+  out.note(styled("yellow", oneLine(title)));
   showDetail(out, detail);
 
   const values: Record<string, unknown> = {};
   for (const field of fields) {
-    if (field.label !== title) out.note(styled("bold", field.label));
+    if (!title.endsWith(field.label)) out.note(styled("bold", field.label));
     if (field.description) out.note(styled("dim", field.description));
     list(field.options ?? []);
     const isOptional = !field.required || field.default !== undefined;

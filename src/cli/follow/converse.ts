@@ -3,7 +3,6 @@ import type { BusEvent } from "../../bus/events.ts";
 import type { MessageView } from "../../bus/message-view.ts";
 import { ParleyError } from "../../errors.ts";
 import type { DecisionAnswer } from "../../store/schema/bus.ts";
-import type { SeatView } from "../../team/views.ts";
 import type { Client } from "../client.ts";
 import { createFloor } from "./floor.ts";
 import type { Show } from "./happenings.ts";
@@ -11,8 +10,6 @@ import { createWorkReader } from "./work.ts";
 
 export interface Question {
   decision: DecisionView;
-  /** The handle of the seat that asks. */
-  handle: string | undefined;
   /** Fires when the decision closes, here or elsewhere. Its reason is the answer, or null. */
   closed: AbortSignal;
   /** Why the bus refused the last answer. */
@@ -76,13 +73,11 @@ export async function converse({ bus, threadId, message, stop, show, decide }: C
 
     async function ask(decision: DecisionView): Promise<void> {
       if (open.has(decision.id) || stop.aborted || !(await work.isOurs(decision.thread_id))) return;
-      const seats = await bus.get<SeatView[]>(`/api/threads/${decision.thread_id}/seats`);
       const entry = { closing: new AbortController(), isLeft: false };
       open.set(decision.id, entry);
       await work.catchUp();
       floor.flush();
-      const handle = seats.find(({ id }) => id === decision.agent_id)?.handle;
-      settle({ decision, handle, closed: entry.closing.signal }).then((outcome) => {
+      settle({ decision, closed: entry.closing.signal }).then((outcome) => {
         entry.isLeft = outcome === "leave";
         if (entry.isLeft) step(check);
       }, done.reject);

@@ -15,6 +15,12 @@ export async function* messagesAfter(bus: Client, threadId: string, seq: number)
   }
 }
 
+/** The bus quotes a task's report under the line that announces it, but that report has just been streamed. */
+function withoutReport(message: MessageView): MessageView {
+  const isResult = message.author_kind === "system" && message.metadata?.task_id !== undefined;
+  return isResult ? { ...message, content: message.content.split("\n", 1).join() } : message;
+}
+
 /** Shows the work in a thread and its child threads from message `seq` on: each thing once, whatever events are lost. */
 export function createWorkReader(bus: Client, threadId: string, seq: number, show: Show) {
   const ours = new Map([[threadId, true]]);
@@ -54,7 +60,7 @@ export function createWorkReader(bus: Client, threadId: string, seq: number, sho
     for await (const message of messagesAfter(bus, threadId, shownSeq)) {
       shownSeq = message.seq;
       if (message.turn_id) await readTurn(message.turn_id);
-      else show({ type: "message", message });
+      else show({ type: "message", message: withoutReport(message) });
     }
   }
 

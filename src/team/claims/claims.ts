@@ -11,7 +11,8 @@ import { claims } from "../../store/schema/sharing.ts";
 import { collide, compileScope, scopeOf, scopeOfFile } from "./scope.ts";
 
 const PER_AGENT = 200;
-const Paths = v.pipe(v.array(words(500)), v.maxLength(50));
+const Path = v.pipe(words(500), v.regex(/^[^\0\n]*$/, "must be one path or glob"));
+const Paths = v.pipe(v.array(Path), v.maxLength(50));
 
 export const Claim = v.object({
   paths: Paths,

@@ -30,7 +30,10 @@ const isFolder = (path: string, onDisk: boolean): boolean =>
 
 /** What `given` covers for an agent that works in `workspace`. A folder covers all that is in it. */
 export function scopeOf(given: string, threadKey: number, workspace: string | null): Scope {
-  const names = posix.normalize(given.trim().replaceAll("\\", "/")).split("/");
+  const path = given.trim();
+  // The workspace's own name is never a glob.
+  const own = workspace !== null && path.startsWith(workspace + sep) ? `.${path.slice(workspace.length)}` : path;
+  const names = posix.normalize(own.replaceAll("\\", "/")).split("/");
   const firstWild = names.findIndex(hasWildcard);
   const start = (firstWild < 0 ? names : [...names.slice(0, firstWild), ""]).join("/");
   const wild = firstWild < 0 ? "" : names.slice(firstWild).join("/").replace(/\/$/, "/**");
