@@ -106,6 +106,11 @@ export function createThreads({ store, events }: Context, templates: Templates, 
     .from(threads)
     .where(eq(threads.key, sql.placeholder("key")))
     .prepare();
+  const byParent = db
+    .select()
+    .from(threads)
+    .where(eq(threads.parentId, sql.placeholder("id")))
+    .prepare();
   const byName = db
     .select()
     .from(threads)
@@ -134,7 +139,7 @@ export function createThreads({ store, events }: Context, templates: Templates, 
     findByKey: (key: number): Thread | undefined => byKey.get({ key }),
     /** The newest open, top-level thread with this name. */
     findByName: (name: string): Thread | undefined => byName.get({ name: fold(name) }),
-    children: (thread: Thread): Thread[] => db.select().from(threads).where(eq(threads.parentId, thread.id)).all(),
+    children: (thread: Thread): Thread[] => byParent.all({ id: thread.id }),
 
     /** Inside a write. `columns` sets what no client may, such as the parent. */
     insert(input: v.InferOutput<typeof NewThread>, columns: Partial<typeof threads.$inferInsert> = {}): Thread {

@@ -16,6 +16,7 @@ import { messageRoutes } from "./messages.ts";
 import { answer, type HttpEnv, type Route } from "./route.ts";
 import { seatRoutes } from "./seats.ts";
 import { settingRoutes } from "./settings.ts";
+import { sharingRoutes } from "./sharing.ts";
 import { createSignIn } from "./sign-in.ts";
 import { statusRoutes } from "./status.ts";
 import { templateRoutes } from "./templates.ts";
@@ -60,6 +61,7 @@ export function createHttp(services: Services, operatorToken: string): Http {
     Templates: templateRoutes(services),
     Agents: agentRoutes(services),
     Seats: seatRoutes(services),
+    Sharing: sharingRoutes(services),
     Decisions: decisionRoutes(services),
     Adapters: adapterRoutes(services),
     Imports: importRoutes(services),
