@@ -19,6 +19,7 @@ import {
   type Target,
   unresolved,
 } from "./merge.ts";
+import { createQueues } from "./queues.ts";
 import { createRecords, type Worktree } from "./records.ts";
 import { commitAll, snapshot } from "./snapshot.ts";
 import type { Changes, Merged, WorktreeView } from "./views.ts";
@@ -44,6 +45,7 @@ interface Opened {
 
 export type Worktrees = ReturnType<typeof createWorktrees>;
 
+const ANY_CHANGE = "*";
 const NO_CHANGES: Changes = { files: [], total_files: 0, additions: 0, deletions: 0 };
 
 const handBackText = ({ handle }: Worktree, conflicts: string[]): string =>
@@ -60,14 +62,11 @@ export function createWorktrees(options: WorktreeOptions) {
   const { pathOf, view } = records;
   const folders = createFolders(env, pathOf);
   const messageFor = (row: Worktree): string => `${view(row).thread_topic.slice(0, 72)}\n\nWork of @${row.handle}.`;
-  let queue: Promise<unknown> = Promise.resolve();
+  const queues = createQueues();
 
-  /** One change at a time, since worktrees share their repository's branches. */
-  function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = queue.then(work);
-    queue = Promise.allSettled([result]);
-    return result;
-  }
+  /** One change at a time, since worktrees share their repository's branches. Reading holds up only its own. */
+  const change = <Result>(id: string, work: () => Promise<Result>): Promise<Result> =>
+    queues.run(id, () => queues.run(ANY_CHANGE, work));
 
   function requireOpen(id: string): Worktree {
     const row = records.get(id);
@@ -137,14 +136,16 @@ export function createWorktrees(options: WorktreeOptions) {
     return view(updated);
   }
 
-  /** Its seat is gone. It goes too if the base has all of its work. */
+  /** Its seat is gone. Nobody asked to delete anything, so even an ignored file keeps it. */
   async function release(id: string): Promise<void> {
     const row = records.get(id);
     if (row.status !== "open") return;
     await vacate(pathOf(row));
     const opened = await open(row);
     const { git, target } = opened;
-    const dirty = await git.attempt(["status", "--porcelain", "-unormal", "--ignore-submodules=dirty"], { limit: 0 });
+    const dirty = await git.attempt(["status", "--porcelain", "-unormal", "--ignored", "--ignore-submodules=dirty"], {
+      limit: 0,
+    });
     const isMerged = dirty.code === 0 && !dirty.cut && (await git.contains(target.commit, "HEAD"));
     if (isMerged) await retire(opened, target.commit, "removed");
     else records.announce(row);
@@ -152,7 +153,7 @@ export function createWorktrees(options: WorktreeOptions) {
 
   function releaseAll(rows: Worktree[]): void {
     for (const { id, branch } of rows) {
-      inTurn(() => release(id)).catch((error) => log.warn(`The worktree of ${branch} is kept`, messageOf(error)));
+      change(id, () => release(id)).catch((error) => log.warn(`The worktree of ${branch} is kept`, messageOf(error)));
     }
   }
 
@@ -164,7 +165,7 @@ export function createWorktrees(options: WorktreeOptions) {
   return {
     /** `workspace` in the result is where the seat works: the same subfolder, in the new checkout. */
     create: ({ seatId, handle, thread, workspace }: NewWorktree): Promise<WorktreeView & { workspace: string }> =>
-      inTurn(async () => {
+      queues.run(ANY_CHANGE, async () => {
         const refuse = (why: string): ParleyError =>
           new ParleyError("INVALID_ARGUMENT", `worktree: ${workspace} ${why}`, { field: "worktree" });
         const repository = topOf(workspace);
@@ -200,16 +201,16 @@ export function createWorktrees(options: WorktreeOptions) {
     async ensure(workspace: string): Promise<void> {
       const [id = ""] = relative(home.worktrees, workspace).split(sep);
       if (!records.find(id)) return;
-      await inTurn(async () => {
+      await queues.run(id, async () => {
         const row = records.get(id);
-        if (!folders.exists(row)) await folders.make(row);
+        if (!folders.exists(row)) await queues.run(ANY_CHANGE, () => folders.make(row));
         if (row.status !== "open") await records.update(row, { status: "open" });
       });
     },
 
     /** Commits what a finished task has left uncommitted, so that other agents can read it on the branch. */
     commit: (id: string): Promise<void> =>
-      inTurn(async () => {
+      change(id, async () => {
         const { row, git } = await open(requireOpen(id));
         if ((await unresolved(git, row.conflicts)).length) return;
         await refuseFiltered(git, "HEAD", await snapshot(git, messageFor(row)));
@@ -221,18 +222,18 @@ export function createWorktrees(options: WorktreeOptions) {
     get: (id: string): WorktreeView => view(records.get(id)),
 
     changes: (id: string, path?: string): Promise<Changes> =>
-      inTurn(async () => {
+      queues.run(id, async () => {
         const row = records.get(id);
         if (row.status !== "open") return NO_CHANGES;
         const { git, target } = await open(row);
         return readChanges(git, target.commit, path);
       }),
 
-    merge: (id: string): Promise<Merged> => inTurn(() => merge(id)),
-    handBack: (id: string): Promise<WorktreeView> => inTurn(() => handBack(id)),
+    merge: (id: string): Promise<Merged> => change(id, () => merge(id)),
+    handBack: (id: string): Promise<WorktreeView> => change(id, () => handBack(id)),
 
     discard: (id: string): Promise<WorktreeView> =>
-      inTurn(async () => {
+      change(id, async () => {
         const row = requireOpen(id);
         await vacate(pathOf(row));
         await folders.remove(row);
@@ -240,6 +241,6 @@ export function createWorktrees(options: WorktreeOptions) {
       }),
 
     /** Waits for what git is doing. */
-    close: async (): Promise<void> => void (await queue),
+    close: queues.drained,
   };
 }
