@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
 import type { Command } from "commander";
+import type { DecisionView } from "../bus/decisions.ts";
 import type { ThreadView } from "../bus/threads.ts";
 import { LIMITS, tooLarge } from "../limits.ts";
 import type { SeatView } from "../team/views.ts";
@@ -82,6 +83,7 @@ async function ask(cli: Cli, names: string[], content: string, flags: Flags, key
     ? fill(await findThread(bus, flags.thread))
     : startThread(bus, { topic: topicOf(content), workspace: process.cwd() }, fill));
 
+  const earlier = await bus.get<DecisionView[]>("/api/decisions");
   const screen = createScreen(out, cli.json);
   const stop = new AbortController();
   let stoppedAt = 0;
@@ -98,8 +100,9 @@ async function ask(cli: Cli, names: string[], content: string, flags: Flags, key
         if (closed.aborted && closed.reason) out.note(styled("dim", "Answered in the console."));
         if (answer || closed.aborted) return answer;
         wasUnattended = true;
-        // Only an agent is held up by a decision. Any other can wait for the console.
-        const refusal = decision.agent_id === null ? undefined : refusalOf(decision);
+        // A decision that holds up no agent, or that was open before, can wait for the console.
+        const canWait = decision.agent_id === null || earlier.some(({ id }) => id === decision.id);
+        const refusal = canWait ? undefined : refusalOf(decision);
         const what = refusal ? "Declined" : "Left open in the console";
         out.note(styled("yellow", `${what}, with nobody here to ask: ${oneLine(decision.title)}`));
         return refusal ? { option: refusal.id } : ("leave" as const);
@@ -131,8 +134,9 @@ async function ask(cli: Cli, names: string[], content: string, flags: Flags, key
     });
   const status = ending === "completed" && wasUnattended ? "waiting" : ending;
   process.exitCode = EXIT_CODES[status];
-  if (cli.json) out.json({ type: "end", thread_id: thread.id, status });
-  else out.note(styled("dim", `\nGo on with: parley ask ${mentions.join(",")} --thread ${thread.id} "…"`));
+  if (cli.json) return out.json({ type: "end", thread_id: thread.id, status });
+  out.note(styled("dim", `\nGo on with: parley ask ${mentions.join(",")} --thread ${thread.id} "…"`));
+  if (flags.worktree) out.note(styled("dim", `Review and merge with: parley open ${thread.id}`));
 }
 
 export function define(command: Command, cli: Cli): void {

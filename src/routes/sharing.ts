@@ -4,7 +4,11 @@ import type { Services } from "../services.ts";
 import { ById, NoInput, operator, type Route } from "./route.ts";
 
 const InThread = v.object({ thread_id: v.optional(v.string()) });
-const OneFile = v.object({ ...ById.entries, path: v.optional(described(v.string(), "Only this file")) });
+const FilePath = v.pipe(
+  v.string(),
+  v.regex(/^(?!\/|(.*\/)?\.\.(\/|$))[^\0]*$/s, "must be a path inside the repository"),
+);
+const OneFile = v.object({ ...ById.entries, path: v.optional(described(FilePath, "Only this file")) });
 
 export function sharingRoutes({ bus, team: { worktrees, claims, webhook } }: Services): Route[] {
   const threadOf = (id: string | undefined) => (id ? bus.threads.get(id) : undefined);

@@ -97,6 +97,43 @@ describe("parley ask", () => {
     expect([allowed.code, allowed.stdout]).toEqual([0, "@alice\nallowed\n"]);
   });
 
+  test("leaves alone a decision that was open before it came", async () => {
+    const { bus } = await startPair();
+    const thread = await bus.thread({ workspace: scratch() });
+    await bus.operator.post(`/api/threads/${thread}/messages`, {
+      content: `@bob ${script({ ask: { command: "make" } })}`,
+    });
+    const { id } = await firstDecision(bus);
+    const ask = spawnParley(["ask", "alice", "--thread", thread, script({ say: "Here" })], { env: bus.env });
+    await until(() => ask.stderr.includes("Left open"));
+    await bus.operator.post(`/api/decisions/${id}`, { option: "yes" });
+    expect((await ask.ended).stdout).toContain("allowed");
+  });
+
+  test("fails, and repeats nothing, when a restart cuts its turn off", async () => {
+    const { bus } = await startPair();
+    const ask = spawnParley(["ask", "alice", script({ say: "Begun" }, { hang: true })], { env: bus.env });
+    await until(() => ask.stdout.includes("Begun"));
+    await bus.restart();
+    const { code, stdout } = await ask.ended;
+    // It may also have looked for the bus in the moment that there was none.
+    expect([1, 3]).toContain(code);
+    expect(stdout).toBe("@alice\nBegun\n");
+  });
+
+  test("does not wait for ever on an input that stays open and empty", async () => {
+    const { bus } = await startPair();
+    const child = Bun.spawn([...SELF, "ask", "alice", "Hi"], {
+      env: bus.env,
+      cwd: scratch(),
+      stdin: "pipe",
+      stderr: "pipe",
+    });
+    cleanUp(() => child.kill("SIGKILL"));
+    expect([await child.exited, await child.stdout.text()]).toEqual([0, "@alice\nHello from alice\n"]);
+    expect(await child.stderr.text()).toContain("Nothing has come on standard input");
+  });
+
   test("reports a failed turn, and leaves no thread when it cannot begin", async () => {
     const { bus } = await startPair();
     const run = (...args: string[]) => runParley(["ask", ...args], { env: bus.env });

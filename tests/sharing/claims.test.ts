@@ -118,6 +118,15 @@ test("a seat's edit of a file that another holds becomes a decision", async () =
   expect((await bus.operator.get(`/api/threads/${thread}/messages`)).at(-1).content).toStartWith("error");
 });
 
+test("deleting a folder counts as an edit of the claimed files in it", async () => {
+  const workspace = scratch();
+  mkdirSync(join(workspace, "src"));
+  const { bus, thread, one } = await pair(workspace);
+  await one.claim(["src/a.ts"]);
+  const holderOf = (path: string) => bus.app.team.claims.holderOf(path, "another", bus.app.bus.threads.get(thread));
+  expect([holderOf("src")?.handle, holderOf("src/*.ts")]).toEqual(["one", undefined]);
+});
+
 test("the two tools cost little to list", async () => {
   const { tools } = await (await connectMcp((await startBus()).url)).client.listTools();
   const ours = tools.filter(({ name }: any) => name.startsWith("files_"));

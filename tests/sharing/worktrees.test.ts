@@ -102,8 +102,10 @@ describe("its changes", () => {
     expect(files["moved.txt"]).toMatchObject({ status: "renamed", old_path: "old.txt", additions: 1, deletions: 0 });
     expect(files["pic.png"]).toMatchObject({ status: "added", binary: true, patch: "" });
     for (const [at, name] of odd.entries()) expect(files[name].patch).toBe(`@@ -0,0 +1 @@\n+odd ${at}\n`);
-    for (const name of [...odd, "moved.txt"])
+    for (const name of [...odd, "moved.txt", "gone.txt", "link"])
       expect((await changes(`?path=${encodeURIComponent(name)}`)).files).toEqual([files[name]]);
+    await expect(changes("?path=x.log")).rejects.toThrow("has no changes");
+    await expect(changes("?path=../../token")).rejects.toThrow("inside the repository");
     expect(work.state()).toEqual(before);
   });
 

@@ -43,10 +43,11 @@ export function scopeOf(given: string, threadKey: number, workspace: string | nu
   return { threadKey, pattern, root, glob };
 }
 
-/** One file, whose name may hold any character. */
+/** One file, whose name may hold any character, or a folder that is to be moved or deleted. */
 export function scopeOfFile(path: string, threadKey: number, workspace: string | null): Scope {
   const root = realPath(resolve(workspace ?? "", path));
-  return { threadKey, pattern: shown(root, workspace), root, glob: "" };
+  const glob = existsSync(root) && isFolder(root, true) ? "**" : "";
+  return { threadKey, pattern: posix.join(shown(root, workspace), glob), root, glob };
 }
 
 export interface Compiled {

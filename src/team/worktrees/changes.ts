@@ -1,5 +1,5 @@
 import { ParleyError } from "../../errors.ts";
-import { fields, type Git, gitFailed } from "./git.ts";
+import { fields, type Git, gitFailed, type RunOptions } from "./git.ts";
 import { headsOf, withSpareIndex } from "./snapshot.ts";
 import type { ChangedFile, Changes } from "./views.ts";
 
@@ -52,26 +52,30 @@ function splitPatch(patch: string): string[] {
   return hunks;
 }
 
+/** The names that make up one file's change: a renamed file has two. */
+async function namesOf(git: Git, spare: RunOptions, fork: string, path: string): Promise<string[]> {
+  const renames = fields(await git.run([...DIFF, "--name-status", "--diff-filter=R", "-z", fork, "--"], spare));
+  const at = renames.findIndex((name, place) => place % 3 === 2 && name === path);
+  return at < 0 ? [path] : renames.slice(at - 1, at + 1);
+}
+
 /** What the checkout holds that `base` does not. With `only`, that one file. */
 export async function readChanges(git: Git, base: string, only?: string): Promise<Changes> {
   const fork = (await git.ask(["merge-base", base, ...(await headsOf(git))])) ?? base;
   return withSpareIndex(git, async (spare) => {
     // This makes untracked files show, without storing them in the repository.
-    await git.run(["add", "--all", "--intent-to-add"], spare);
-    const all = parseFiles(await git.run([...DIFF, "--raw", "--numstat", "-z", fork, "--"], spare));
-    const files = only === undefined ? all.slice(0, LISTED_FILES) : all.filter(({ path }) => path === only);
-    if (only !== undefined && !files.length) throw new ParleyError("NOT_FOUND", `${only} has no changes.`);
-    const names = only === undefined ? [] : [only, files[0]?.old_path ?? only];
-    const patch = await git.attempt([...DIFF, "--submodule=short", fork, "--", ...names], {
-      ...spare,
-      limit: PATCH_BYTES,
-    });
+    const add = ["add", "--all", "--intent-to-add", "--"];
+    // It fails for a file that is gone, which shows without it.
+    await (only ? git.attempt([...add, only], spare) : git.run(add, spare));
+    const range = [fork, "--", ...(only ? await namesOf(git, spare, fork, only) : [])];
+    const all = parseFiles(await git.run([...DIFF, "--raw", "--numstat", "-z", ...range], spare));
+    if (only && !all.length) throw new ParleyError("NOT_FOUND", `${only} has no changes.`);
+    const patch = await git.attempt([...DIFF, "--submodule=short", ...range], { ...spare, limit: PATCH_BYTES });
     if (patch.code !== 0 && !patch.cut) throw gitFailed("diff", patch);
     const hunks = splitPatch(patch.out);
-    for (const [at, file] of files.entries()) {
-      file.patch = hunks[at] ?? null;
-      file.truncated = patch.cut && at === hunks.length - 1;
-    }
+    const files = all
+      .slice(0, LISTED_FILES)
+      .map((file, at) => ({ ...file, patch: hunks[at] ?? null, truncated: patch.cut && at === hunks.length - 1 }));
     const sum = (count: "additions" | "deletions"): number => all.reduce((total, file) => total + file[count], 0);
     return { files, total_files: all.length, additions: sum("additions"), deletions: sum("deletions") };
   });
