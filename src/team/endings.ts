@@ -24,7 +24,7 @@ interface Parts {
 }
 
 /** A text in pieces that each fit a message, cut at a line break where one is near. */
-function* piecesOf(text: string): Generator<string> {
+export function* piecesOf(text: string): Generator<string> {
   for (let rest = text; rest; ) {
     const most = cutToBytes(rest, LIMITS.messageBytes);
     const lineEnd = most.lastIndexOf("\n") + 1;

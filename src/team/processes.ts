@@ -19,7 +19,8 @@ interface Process {
   abort: AbortController;
   opened: Promise<Session>;
   session?: Session;
-  hasListedTools: boolean;
+  /** The bus's tools, once it has listed them. */
+  tools?: string[];
   onToolsListed?(): void;
   idleTimer?: Timer;
 }
@@ -42,10 +43,10 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
   const live = new Map<string, Process>();
   const leaving = new Map<string, Promise<void>>();
 
-  bus.events.on("seat.tools_listed", ({ agent_id }) => {
+  bus.events.on("seat.tools_listed", ({ agent_id, tools }) => {
     const process = live.get(agent_id);
-    if (!process || process.hasListedTools) return;
-    process.hasListedTools = true;
+    if (!process) return;
+    process.tools = tools;
     process.onToolsListed?.();
     seats.changed(agent_id);
   });
@@ -102,12 +103,12 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
       },
       warn: log.warn,
       handlers: {
-        ...answerRequests(options, parts, seat.id, place),
+        ...answerRequests(options, parts, { seatId: seat.id, ...place, tools: () => process.tools }),
         changed: () => seats.changed(seat.id),
         closed: () => void (live.get(seat.id) === process && release(seat.id)),
       },
     });
-    if (session.busTransport && !process.hasListedTools) await toolsListed(process);
+    if (session.busTransport && !process.tools) await toolsListed(process);
     process.session = session;
     if (!signal.aborted) remember(seat.id, session);
     return session;
@@ -152,7 +153,7 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
       void release(seat.id);
       const abort = new AbortController();
       const opened = start(seat, place, () => process, abort.signal);
-      const process: Process = { folder: place.folder, abort, opened, hasListedTools: false };
+      const process: Process = { folder: place.folder, abort, opened };
       live.set(seat.id, process);
       try {
         return await opened;
@@ -187,7 +188,7 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
       const process = live.get(seatId);
       if (!process) return undefined;
       const unlisted = process.session?.busTransport === null ? "unsupported" : "not_connected";
-      return { isOpen: process.session !== undefined, busTools: process.hasListedTools ? "connected" : unlisted };
+      return { isOpen: process.session !== undefined, busTools: process.tools ? "connected" : unlisted };
     },
 
     async close(): Promise<void> {

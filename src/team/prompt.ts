@@ -82,10 +82,12 @@ export function createPrompts({ bus: { pages, messages, members, attachments }, 
 
   async function recap(seat: Seat, thread: Thread): Promise<PromptBlock[]> {
     const page = pages.read(thread, { before: seat.seenSeq + 1 });
+    // Its own last answer came after the last message that it was given.
+    const own = pages.read(thread, { after: seat.seenSeq }).messages.filter(({ authorId }) => authorId === seat.id);
     const start = page.hasMore ? "The latest part of the thread so far" : "The thread so far";
     return [
       text(`This is a new session. ${start}, which has been dealt with:\n\n`),
-      ...(await blocksOf(page.messages, false)),
+      ...(await blocksOf([...page.messages, ...own], false)),
       text("New messages:\n\n"),
     ];
   }
@@ -121,7 +123,8 @@ export function createPrompts({ bus: { pages, messages, members, attachments }, 
       const briefing = Bun.hash(now).toString(36);
       const isNew = seat.briefing === null;
       const blocks: PromptBlock[] = [];
-      if (isNew) blocks.push(text(`${rules(seat.handle)}\n${now}\n\n`));
+      // An imported session knows the conversation, but has had no briefing.
+      if (!seat.briefing) blocks.push(text(`${rules(seat.handle)}\n${now}\n\n`));
       else if (seat.briefing !== briefing) blocks.push(text(`From now on:\n${now}\n\n`));
       if (isNew && seat.seenSeq > 0) blocks.push(...(await recap(seat, thread)));
       if (reading.isPartial) blocks.push(text("Some earlier messages are left out here. msg_list reads them.\n\n"));

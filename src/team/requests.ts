@@ -43,6 +43,12 @@ export interface Place {
   isRemote: boolean;
 }
 
+interface Asker extends Place {
+  seatId: string;
+  /** The names of the bus's tools that it was offered, if it has listed them. */
+  tools(): string[] | undefined;
+}
+
 async function readText(path: string): Promise<string> {
   const entry = await stat(path);
   // Reading a pipe or a device might never end.
@@ -55,8 +61,7 @@ async function readText(path: string): Promise<string> {
 export function answerRequests(
   { bus, config, home, env }: TeamOptions,
   { seats, turns, claims }: Parts,
-  seatId: string,
-  { folder, isRemote }: Place,
+  { seatId, folder, isRemote, tools }: Asker,
 ): Pick<SessionHandlers, "permission" | "question" | "files"> {
   /** What the operator has approved in this turn, so that the file calls that carry it out are not asked again. */
   let approved = { turnId: "", reads: new Set<string>(), writes: [] as string[] };
@@ -103,16 +108,18 @@ export function answerRequests(
   }
 
   async function permission(request: PermissionRequest, signal: AbortSignal): Promise<string | null> {
-    const { title, command, paths, diffs, options, input, text, toolCallId } = request;
+    const { title, command, paths, diffs, options, input, text, toolCallId, mcpTool } = request;
     const kind = command === undefined ? request.kind : "execute";
-    const action = { kind, paths: [...new Set(paths)], isBusTool: request.mcpTool?.server === BUS_SERVER };
+    // The tool's name counts too, since `parley_x_y` could also be the tool `y` of a server named `parley_x`.
+    const isBusTool = mcpTool?.server === BUS_SERVER && tools()?.includes(mcpTool.tool) !== false;
+    const action = { kind, paths, isBusTool };
     const verdict = verdictOn(action);
     const automatic = verdict === "ask" ? null : optionFor(options, verdict);
     if (automatic || verdict === "reject" || !options.length) return automatic;
     const detail: DecisionDetail = {
       text: [objection(action), text].filter(Boolean).join("\n\n") || undefined,
       command,
-      paths: action.paths,
+      paths,
       diffs,
       input: command === undefined && !diffs.length ? input : undefined,
       tool_kind: kind,
