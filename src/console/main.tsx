@@ -5,10 +5,13 @@ import { followEvents } from "./core/events.ts";
 import { addMessages } from "./core/i18n.ts";
 import { startRouter } from "./core/router.ts";
 import { startSession } from "./core/session.ts";
+import { isFramed } from "./core/storage.ts";
 import { startTheme } from "./core/theme.ts";
+import { talkToEditor } from "./editor.ts";
 
 startTheme();
 startRouter();
+if (isFramed) talkToEditor();
 await Promise.all([
   startSession(),
   addMessages({ zh: () => import("./locales/zh.json"), ja: () => import("./locales/ja.json") }),

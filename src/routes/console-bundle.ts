@@ -13,6 +13,7 @@ export async function bundleConsole(): Promise<ConsoleFiles> {
       target: "browser",
       splitting: true,
       minify: true,
+      minChunkSize: 20_000,
       publicPath: "/assets/",
       naming: { entry: "[name]-[hash].[ext]", chunk: "part-[hash].[ext]", asset: "[name]-[hash].[ext]" },
       define: { "process.env.NODE_ENV": '"production"', ...define },

@@ -1,4 +1,5 @@
 import { batch, signal } from "@preact/signals";
+import { createParser } from "eventsource-parser";
 import type { BusEvent, EventMap, EventType } from "../../bus/events.ts";
 import { request } from "./api.ts";
 import { readStatus, status } from "./session.ts";
@@ -22,13 +23,9 @@ export function handle(handlers: Handlers, { type, payload }: BusEvent): void {
   handlers[type]?.(payload as never);
 }
 
-function deliver(frame: string): void {
-  for (const line of frame.split("\n")) {
-    if (line.startsWith("id: ")) lastId = line.slice(4);
-    if (!line.startsWith("data: ")) continue;
-    const event: BusEvent = JSON.parse(line.slice(6));
-    for (const listener of [...listeners]) listener(event);
-  }
+function deliver({ data }: { data: string }): void {
+  const event: BusEvent = JSON.parse(data);
+  for (const listener of [...listeners]) listener(event);
 }
 
 async function read(hangUp: AbortController): Promise<void> {
@@ -38,13 +35,12 @@ async function read(hangUp: AbortController): Promise<void> {
   });
   const reader = (response.body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();
   connection.value = "live";
-  for (let rest = ""; ; ) {
+  const parser = createParser({ onEvent: deliver, onId: (id) => (lastId = id) });
+  for (;;) {
     const watchdog = setTimeout(() => hangUp.abort(), SILENCE_MS);
     const { value } = await reader.read().finally(() => clearTimeout(watchdog));
     if (value === undefined) return;
-    const frames = (rest + value).split("\n\n");
-    rest = frames.pop() ?? "";
-    batch(() => frames.forEach(deliver));
+    batch(() => parser.feed(value));
   }
 }
 

@@ -3,6 +3,7 @@ import { X } from "lucide-preact";
 import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../core/i18n.ts";
+import { type Place, place } from "../core/router.ts";
 import { Button, classes } from "./button.tsx";
 import { Form } from "./fields.tsx";
 
@@ -21,6 +22,7 @@ export function Dialog({ title, size, bare, onClose, children }: DialogProps): V
   useLayoutEffect(() => {
     const [element, opener] = [dialog.current, document.activeElement];
     element?.showModal();
+    element?.querySelector<HTMLElement>("[autofocus]")?.focus();
     return () => {
       element?.close();
       if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
@@ -81,7 +83,7 @@ export function FormDialog({ submit, danger, onSubmit, children, ...dialog }: Fo
   );
 }
 
-const opened = signal<{ key: number; node: VNode }[]>([]);
+const opened = signal<{ key: number; node: VNode; at: Place }[]>([]);
 let count = 0;
 
 /** Opens a dialog from anywhere, such as a menu that is about to close. */
@@ -90,7 +92,7 @@ export function openDialog(render: (close: () => void) => VNode): void {
   const close = (): void => {
     opened.value = opened.value.filter((each) => each.key !== key);
   };
-  opened.value = [...opened.value, { key, node: render(close) }];
+  opened.value = [...opened.value, { key, node: render(close), at: place.peek() }];
 }
 
 /** Asks before something that cannot be undone, and does it. */
@@ -103,6 +105,10 @@ export function confirmThen(question: { title: string; text: string; submit: str
 }
 
 export function Dialogs(): VNode {
+  // A link inside a dialog leads to another page.
+  useLayoutEffect(() => {
+    opened.value = opened.value.filter(({ at }) => at === place.value);
+  }, [place.value]);
   return (
     <>
       {opened.value.map(({ key, node }) => (

@@ -40,19 +40,32 @@ interface TextProps
     Pick<ComponentProps<"textarea">, "placeholder" | "required" | "disabled" | "autofocus" | "maxLength"> {
   value: string;
   onChange(value: string): void;
-  onBlur?(): void;
+  /** The person has pressed Enter or left the field, after changing it. */
+  onCommit?(): void;
   type?: "text" | "number" | "password" | "search";
   /** Makes it a text area. */
   rows?: number;
   mono?: boolean;
 }
 
-export function TextField({ label, hideLabel, hint, error, onChange, rows, mono, type, ...rest }: TextProps): VNode {
+export function TextField({
+  label,
+  hideLabel,
+  hint,
+  error,
+  onChange,
+  onCommit,
+  rows,
+  mono,
+  type,
+  ...rest
+}: TextProps): VNode {
   const shared = {
     ...rest,
     class: classes("input", mono && "mono"),
     spellcheck: !mono,
     autocomplete: "off",
+    onChange: onCommit,
     onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
   };
   return (
@@ -77,7 +90,7 @@ interface SelectProps<Value extends string> extends Labelled {
   value: Value;
   options: Choice<Value>[];
   disabled?: boolean;
-  onChange(value: Value): void;
+  onChange(value: NoInfer<Value>): void;
 }
 
 export function Select<Value extends string>({
@@ -160,7 +173,13 @@ export function Form({ onSubmit, actions, children }: FormProps): VNode {
     setBusy(false);
   }
   return (
-    <form class="stack" onSubmit={submit}>
+    <form
+      class="stack"
+      onSubmit={submit}
+      onKeyDown={(event) =>
+        event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.currentTarget.requestSubmit()
+      }
+    >
       {children}
       <div class="form-end">
         {error && <Notice tone="bad">{error}</Notice>}

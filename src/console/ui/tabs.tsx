@@ -7,7 +7,7 @@ interface TabsProps<Value extends string> {
   label: string;
   tabs: Choice<Value>[];
   value: Value;
-  onChange(value: Value): void;
+  onChange(value: NoInfer<Value>): void;
   /** The chosen tab's content. */
   children: ComponentChildren;
 }

@@ -1,0 +1,127 @@
+import { CirclePause, CircleQuestionMark, FolderOpen, type LucideIcon, ShieldAlert } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { DecisionView } from "../../bus/decisions.ts";
+import type { DecisionOption } from "../../store/schema/bus.ts";
+import { asText } from "../card/steps.tsx";
+import { api, messageOf, path } from "../core/api.ts";
+import { duration, nowBySecond } from "../core/format.ts";
+import { t } from "../core/i18n.ts";
+import { threadUrl } from "../core/router.ts";
+import { busySeats } from "../state/team.ts";
+import { FileDiff } from "../text/diff.tsx";
+import { Button, classes } from "../ui/button.tsx";
+import { Scroller } from "../ui/fold.tsx";
+import { isTyping } from "../ui/keys.ts";
+import { lazy } from "../ui/lazy.tsx";
+import { Notice } from "../ui/states.tsx";
+
+const DecisionFields = lazy(async () => (await import("./decision-fields.tsx")).DecisionFields);
+
+const ICONS = new Map<string, LucideIcon>([
+  ["permission", ShieldAlert],
+  ["pause", CirclePause],
+  ["workspace", FolderOpen],
+]);
+
+function Expiry({ at }: { at: string }): VNode {
+  return <span class="hint">{t("Expires in {time}", { time: duration(Date.parse(at) - nowBySecond()) })}</span>;
+}
+
+/** All of what is asked, never cut: the person approves what they see. */
+function Detail({ decision: { detail, agent_id } }: { decision: DecisionView }): VNode {
+  const { text, command, paths = [], diffs = [], input } = detail;
+  const root = busySeats.value.find(({ id }) => id === agent_id)?.workspace;
+  const verbatim = [
+    command,
+    paths.filter((each) => !diffs.some((diff) => diff.path === each)).join("\n"),
+    input != null && asText(input),
+  ];
+  return (
+    <>
+      {text && <p class="verbatim">{text}</p>}
+      {verbatim.map(
+        (each, at) =>
+          each && (
+            <Scroller key={at} class="asked">
+              <pre>{each}</pre>
+            </Scroller>
+          ),
+      )}
+      {diffs.map((diff, at) => (
+        <FileDiff key={at} diff={diff} root={root} />
+      ))}
+    </>
+  );
+}
+
+export function DecisionCard({ decision, showsThread }: { decision: DecisionView; showsThread: boolean }): VNode {
+  const { id, kind, title, options, fields, expires_at } = decision;
+  const [values, setValues] = useState<Record<string, unknown>>(() =>
+    // A box that is left unticked is an answer too.
+    Object.fromEntries(
+      fields.filter(({ type }) => type === "boolean").map((field) => [field.id, field.default ?? false]),
+    ),
+  );
+  const [chosen, setChosen] = useState<string>();
+  const [error, setError] = useState<string>();
+  const Icon = ICONS.get(kind) ?? CircleQuestionMark;
+  // An agent may list "always allow" first, which must not be the one that stands out.
+  const usual = options.find((option) => option.kind === "allow_once") ?? options.find((option) => !option.kind);
+
+  async function answer(option: DecisionOption | undefined): Promise<void> {
+    if (!option || chosen) return;
+    setChosen(option.id);
+    try {
+      await api.post(path`/api/decisions/${id}`, { option: option.id, values });
+    } catch (failure) {
+      setError(messageOf(failure));
+      setChosen(undefined);
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.repeat || event.altKey) return;
+    if (event.ctrlKey || event.metaKey) {
+      if (event.key === "Enter") void answer(usual);
+    } else if (!isTyping(event)) void answer(options[Number(event.key) - 1]);
+  }
+
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: with the focus on it, a digit picks an option
+    <section class="decision" aria-label={title} tabIndex={0} onKeyDown={onKeyDown}>
+      <header>
+        <Icon class="warn" />
+        <h2 class="grow">{title}</h2>
+        {showsThread && (
+          <a class="link clip" href={threadUrl(decision.thread_id)}>
+            {decision.thread_topic}
+          </a>
+        )}
+      </header>
+      <Detail decision={decision} />
+      {fields.length > 0 && <DecisionFields fields={fields} values={values} onChange={setValues} />}
+      {error && <Notice tone="bad">{error}</Notice>}
+      <footer class="row wrap">
+        {options.map((option, at) => (
+          <Button
+            key={option.id}
+            class={classes(option === usual && "urgent")}
+            busy={chosen === option.id}
+            aria-keyshortcuts={String(at + 1)}
+            onClick={() => void answer(option)}
+          >
+            {option.label}
+            {at < 9 && (
+              <span aria-hidden="true">
+                <kbd>{at + 1}</kbd>
+              </span>
+            )}
+          </Button>
+        ))}
+        <span class="grow" />
+        {expires_at && <Expiry at={expires_at} />}
+      </footer>
+    </section>
+  );
+}

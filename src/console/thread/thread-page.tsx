@@ -1,0 +1,152 @@
+import { signal } from "@preact/signals";
+import { CornerLeftUp, Folder, MessageSquareOff, Square, Users } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { ThreadView } from "../../bus/threads.ts";
+import { Composer } from "../composer/composer.tsx";
+import { ApiError, api } from "../core/api.ts";
+import { baseName } from "../core/format.ts";
+import { t } from "../core/i18n.ts";
+import { navigate, threadUrl } from "../core/router.ts";
+import { isOperator } from "../core/session.ts";
+import { remembered } from "../core/storage.ts";
+import { DecisionCard } from "../decisions/decision-card.tsx";
+import { SignInNotice } from "../pages/sign-in.tsx";
+import { TeamPanel } from "../people/panel.tsx";
+import { decisions } from "../state/decisions.ts";
+import { busySeats } from "../state/team.ts";
+import { hasEnded, isWithin } from "../state/threads.ts";
+import { Button } from "../ui/button.tsx";
+import { Menu } from "../ui/menu.tsx";
+import { PageBar } from "../ui/page.tsx";
+import { Empty, Failed, Loading, Notice } from "../ui/states.tsx";
+import { Conversation, seqInAddress } from "./conversation.tsx";
+import { openRoom, type Room } from "./room.ts";
+import { openThreadSettings, StateMenu, threadActions } from "./thread-menu.tsx";
+
+/** The thread on screen, for the palette. */
+export const currentRoom = signal<Room | undefined>(undefined);
+
+const wantsPanel = remembered("panel", true);
+const roomy = matchMedia("(min-width: 1180px)");
+const isRoomy = signal(roomy.matches);
+roomy.addEventListener("change", () => (isRoomy.value = roomy.matches));
+
+interface Props {
+  room: Room;
+  thread: ThreadView;
+}
+
+function StopAll({ room }: { room: Room }): VNode | null {
+  if (!busySeats.value.some(({ thread_id }) => isWithin(thread_id, room.id))) return null;
+  return (
+    <Button small icon={Square} label={t("Stop all")} onClick={() => api.post(`${room.url}/stop`)}>
+      <span class="wide-only">{t("Stop all")}</span>
+    </Button>
+  );
+}
+
+/** What waits for the person here, and the box to write in. */
+function Dock({ room, thread }: Props): VNode {
+  const open = decisions.value.filter(({ thread_id }) => isWithin(thread_id, room.id));
+  const isArchived = thread.status === "archived";
+  const reopen = (): Promise<unknown> =>
+    isArchived ? api.post(`${room.url}/unarchive`) : api.post(`${room.url}/state`, { state: "discuss" });
+  return (
+    <div class="dock">
+      <div class="dock-decisions" aria-live="polite">
+        {open.map((decision) => (
+          <DecisionCard key={decision.id} decision={decision} showsThread={decision.thread_id !== room.id} />
+        ))}
+      </div>
+      {!isOperator.value && <SignInNotice />}
+      {isOperator.value && !hasEnded(thread) && <Composer room={room} />}
+      {isOperator.value && hasEnded(thread) && (
+        <Notice>
+          {isArchived ? t("This thread is archived.") : t("This thread is closed.")}{" "}
+          <Button small onClick={reopen}>
+            {isArchived ? t("Unarchive") : t("Reopen")}
+          </Button>
+        </Notice>
+      )}
+    </div>
+  );
+}
+
+function Thread({ room, thread }: Props): VNode {
+  const [isOverlaid, setOverlaid] = useState(false);
+  const showsPanel = isRoomy.value ? wantsPanel.value : isOverlaid;
+  function togglePanel(): void {
+    if (isRoomy.value) wantsPanel.value = !showsPanel;
+    else setOverlaid(!showsPanel);
+  }
+  const { parent_id, workspace } = thread;
+  return (
+    <>
+      <PageBar title={thread.topic}>
+        {parent_id && (
+          <Button
+            kind="ghost"
+            small
+            icon={CornerLeftUp}
+            label={t("Go to the parent thread")}
+            onClick={() => navigate(threadUrl(parent_id))}
+          />
+        )}
+        <StateMenu thread={thread} />
+        {isOperator.value && (
+          <Button
+            kind="ghost"
+            small
+            class="wide-only workspace"
+            icon={Folder}
+            title={workspace ?? undefined}
+            onClick={() => openThreadSettings(thread)}
+          >
+            <span class="clip">{workspace ? baseName(workspace) : t("Choose a folder")}</span>
+          </Button>
+        )}
+        <span class="grow" />
+        <StopAll room={room} />
+        <Button kind="ghost" icon={Users} label={t("Participants")} aria-pressed={showsPanel} onClick={togglePanel} />
+        <Menu label={t("Thread actions")} items={threadActions(thread)} />
+      </PageBar>
+      <div class="thread">
+        <div class="thread-main">
+          <Conversation room={room} thread={thread} />
+          <Dock room={room} thread={thread} />
+        </div>
+        {showsPanel && <TeamPanel room={room} />}
+      </div>
+    </>
+  );
+}
+
+export function ThreadPage({ id }: { id: string }): VNode {
+  const room = useMemo(() => openRoom(id, seqInAddress()), [id]);
+  useEffect(() => {
+    currentRoom.value = room;
+    return () => {
+      room.close();
+      if (currentRoom.value === room) currentRoom.value = undefined;
+    };
+  }, [room]);
+  const [thread, error] = [room.thread.value, room.record.error.value];
+
+  if (error instanceof ApiError && error.status === 404) {
+    return (
+      <>
+        <PageBar title={t("Thread not found")} />
+        <Empty
+          icon={MessageSquareOff}
+          title={t("Thread not found")}
+          text={t("A deleted thread stays in the trash for 30 days.")}
+        >
+          <Button onClick={() => navigate("/trash")}>{t("Open the trash")}</Button>
+        </Empty>
+      </>
+    );
+  }
+  if (thread) return <Thread room={room} thread={thread} />;
+  return error ? <Failed error={error} retry={room.record.reload} /> : <Loading />;
+}
