@@ -6,6 +6,8 @@ import { compare } from "./compare.ts";
 import { fillByPosting } from "./conversation.ts";
 import { features } from "./features.ts";
 import { fillHome } from "./history.ts";
+import { largeJobs } from "./large.ts";
+import { seats } from "./seats.ts";
 import { launch, launchFloor, launchParley, type Parley, type Server, stopAll } from "./servers.ts";
 
 const ROOT = join(import.meta.dir, "..");
@@ -22,7 +24,7 @@ if (!process.env[MAX_REQUESTS]) {
 
 const options = new Command("bun run bench")
   .option("--messages <count>", "messages in the large history", Number, 1_000_000)
-  .option("--only <parts...>", "compare, features, seats or console")
+  .option("--only <parts...>", "compare, features, seats, console or large")
   .option("--other <url>", "another server that speaks AgentChatBus's tools at /mcp, with its rate limit off")
   .option("--other-name <name>", "its name in the tables", "Other")
   .option("--other-command <command>", "a shell command that runs it, to measure its start and memory too")
@@ -58,6 +60,8 @@ try {
     await compare({ floor, small, large, others });
   }
   if (wants("features")) await features([small, large], executable);
+  if (wants("seats")) await seats([small, large], folder);
+  if (wants("large")) await largeJobs(large, executable, folder);
 } finally {
   await stopAll();
   rmSync(folder, { recursive: true, force: true });
