@@ -9,6 +9,7 @@ import { agentRoutes } from "./agents.ts";
 import { serveConsole } from "./console.ts";
 import { decisionRoutes } from "./decisions.ts";
 import { eventRoutes } from "./events.ts";
+import { folderRoutes } from "./folders.ts";
 import { createGuard } from "./guard.ts";
 import { importRoutes } from "./imports.ts";
 import { createMcpRoutes } from "./mcp.ts";
@@ -62,6 +63,7 @@ export function createHttp(services: Services, operatorToken: string): Http {
     Agents: agentRoutes(services),
     Seats: seatRoutes(services),
     Sharing: sharingRoutes(services),
+    Folders: folderRoutes(services),
     Decisions: decisionRoutes(services),
     Adapters: adapterRoutes(services),
     Imports: importRoutes(services),
