@@ -4,6 +4,7 @@ import { mentionedIn } from "../bus/mentions.ts";
 import { fold, RESERVED_HANDLES, toHandle } from "../bus/names.ts";
 import type { Seat, TeamOptions } from "./context.ts";
 import type { Seats } from "./seats.ts";
+import type { Turns } from "./turns.ts";
 
 export type Draft = Pick<Message, "content" | "metadata" | "authorId" | "authorKind" | "replyToSeq">;
 
@@ -17,14 +18,16 @@ export interface Addressed {
   byDefault: boolean;
 }
 
+const AT_SIGN = /[@＠]/;
+
 export type Addressing = ReturnType<typeof createAddressing>;
 
 /** Whom a message wakes. */
-export function createAddressing({ bus, adapters }: TeamOptions, seats: Seats) {
+export function createAddressing({ bus, adapters }: TeamOptions, seats: Seats, turns: Turns) {
   /** The enabled adapters that a message names, by id or as `custom:<id>`. */
   function adaptersIn({ content, metadata }: Draft, participants: Participant[]): string[] {
     const listed = [...(metadata?.mentions ?? []), ...(metadata?.handoff_target ? [metadata.handoff_target] : [])];
-    if (!listed.length && !/[@＠]/.test(content)) return [];
+    if (!listed.length && !AT_SIGN.test(content)) return [];
     const ids = [...adapters.enabledIds()].filter((id) => !RESERVED_HANDLES.has(fold(id)));
     const idOf = new Map(ids.flatMap((id) => [id, `custom:${id}`].map((name) => [fold(name), id])));
     const names = mentionedIn(content, [...participants.map(({ handle }) => handle), ...idOf.keys()]);
@@ -33,8 +36,13 @@ export function createAddressing({ bus, adapters }: TeamOptions, seats: Seats) {
 
   return function addressed(thread: Thread, draft: Draft): Addressed {
     const { authorKind, authorId, replyToSeq } = draft;
+    const mayAddress =
+      authorKind === "operator" || replyToSeq !== null || draft.metadata || AT_SIGN.test(draft.content);
+    if (!mayAddress) return { seats: [], others: [], adapters: [], byDefault: false };
     const participants = bus.members.list(thread);
-    const repliedTo = replyToSeq === null ? undefined : bus.messages.at(thread, replyToSeq)?.authorId;
+    const original = replyToSeq === null ? undefined : bus.messages.at(thread, replyToSeq);
+    // The notice of a failed turn stands in for its seat's answer.
+    const repliedTo = original?.turnId ? turns.find(original.turnId)?.seatId : original?.authorId;
     // The bus's own messages name seats and quote agents without meaning to wake anyone.
     const content = authorKind === "system" ? "" : draft.content;
     const named = new Set(addressees({ ...draft, content }, participants, repliedTo));

@@ -44,11 +44,12 @@ function costAfter(seat: Seat, usage: Usage | null | undefined): Partial<Seat> {
 
 /** Inside a write. Stores how a turn ended, posts its answer, and wakes those who were owed one. */
 export function createEndings({ bus: { messages, events } }: TeamOptions, { seats, turns, wakes }: Parts) {
-  function noticeOf({ handle }: Seat, { status, failure, stopReason, text }: Outcome): string | undefined {
+  function noticeOf({ handle, command }: Turn, { status, failure, stopReason, text }: Outcome): string | undefined {
     if (failure) return `@${handle} failed: ${cutToBytes(failure.summary, SUMMARY_BYTES)}`;
     if (status === "cancelled") return `@${handle} was stopped.`;
     if (stopReason && Object.hasOwn(CUT_SHORT, stopReason)) return `@${handle} ended early: ${CUT_SHORT[stopReason]}.`;
-    return /\S/.test(text) ? undefined : `@${handle} ended its turn without an answer.`;
+    if (/\S/.test(text)) return undefined;
+    return command ? `@${handle} ran ${command.split(/\s/, 1)[0]}.` : `@${handle} ended its turn without an answer.`;
   }
 
   function post(turn: Turn, seat: Seat, thread: Thread, outcome: Outcome): Message[] {
@@ -56,12 +57,17 @@ export function createEndings({ bus: { messages, events } }: TeamOptions, { seat
       PASS.test(outcome.text) && !turn.wokenBy.some((seq) => messages.at(thread, seq)?.authorKind === "operator");
     const answer = outcome.status === "completed" && !passes ? outcome.text.trim().toWellFormed() : "";
     const author = { authorKind: "seat" as const, authorId: seat.id, author: seat.handle };
-    const notice = noticeOf(seat, outcome);
+    const notice = noticeOf(turn, outcome);
     const drafts = Array.from(piecesOf(answer), (content) => ({ ...author, content }));
     // The card belongs to one message.
     return [...drafts, ...(notice ? [{ ...SYSTEM, content: notice }] : [])].map((draft, at) =>
       messages.append(thread, { ...draft, turnId: at === 0 ? turn.id : null }),
     );
+  }
+
+  /** A compacted context may have lost the briefing, which is then given again. */
+  function mayHaveCompacted(turn: Turn, usage: Usage | null | undefined): boolean {
+    return turn.command !== null || (usage?.used ?? Infinity) < (turns.contextBefore(turn) ?? 0) / 2;
   }
 
   return function end(turn: Turn, seat: Seat, thread: Thread, outcome: Outcome): Turn {
@@ -79,6 +85,7 @@ export function createEndings({ bus: { messages, events } }: TeamOptions, { seat
     seats.update(seat.id, {
       ...(hasSeen && { seenSeq: turn.upTo, ...told }),
       ...(status === "failed" && { heardSeq: 0 }),
+      ...(seat.briefing && mayHaveCompacted(turn, usage) && { briefing: "" }),
       ...costAfter(seat, usage),
       reported,
       failed: status === "failed",

@@ -123,7 +123,6 @@ export function createPrompts({ bus: { pages, messages, members, attachments }, 
       const briefing = Bun.hash(now).toString(36);
       const isNew = seat.briefing === null;
       const blocks: PromptBlock[] = [];
-      // An imported session knows the conversation, but has had no briefing.
       if (!seat.briefing) blocks.push(text(`${rules(seat.handle)}\n${now}\n\n`));
       else if (seat.briefing !== briefing) blocks.push(text(`From now on:\n${now}\n\n`));
       if (isNew && seat.seenSeq > 0) blocks.push(...(await recap(seat, thread)));

@@ -13,6 +13,7 @@ import type { Controls } from "./controls.ts";
 import { maskAll } from "./masks.ts";
 import { createRendezvous } from "./rendezvous.ts";
 import type { Seats } from "./seats.ts";
+import type { Turns } from "./turns.ts";
 import type { Wakes } from "./wakes.ts";
 
 const Option = v.union([words(500), v.object({ label: words(500), description: v.optional(text(2000)) })]);
@@ -42,6 +43,7 @@ const PENDING = "No answer yet. Call again with question_id to wait, or go on: t
 
 interface Parts {
   seats: Seats;
+  turns: Turns;
   wakes: Wakes;
   controls: Controls;
 }
@@ -60,7 +62,7 @@ function fieldOf(
 }
 
 /** What agents ask the operator through the bus's own tool. A question outlasts the call that asked it, and a restart. */
-export function createQuestions({ store, bus }: TeamOptions, { seats, wakes, controls }: Parts) {
+export function createQuestions({ store, bus }: TeamOptions, { seats, turns, wakes, controls }: Parts) {
   const { decisions, threads, members, messages, events, secrets } = bus;
   const waiters = createRendezvous();
 
@@ -98,7 +100,9 @@ export function createQuestions({ store, bus }: TeamOptions, { seats, wakes, con
 
   decisions.onAnswer((decision, _answer, thread) => {
     const { id, agentId, fields } = decision;
-    if (!isAsked(decision) || !agentId || waiters.has(id)) return;
+    if (!isAsked(decision) || !agentId) return;
+    // A call that a seat left open at the end of its turn has nobody listening.
+    if (waiters.has(id) && (!seats.find(agentId) || turns.runningOf(agentId))) return;
     const { answers } = view(decision);
     const lines = answers?.map(({ question, answer }) => `${question}\n→ ${[answer].flat().join(", ")}`);
     const report = lines

@@ -82,6 +82,7 @@ export function answerRequests(
 
   function verdictOn(action: Action): Verdict {
     const { seat, turn } = now();
+    if (seat.stopped) return "reject";
     // What a lowered turn left running stays lowered.
     const policy = policyOf(seat, turn ?? turns.lastOf(seatId));
     const paths = action.paths.flatMap((path) => [path, expandTilde(path, env)]);

@@ -93,6 +93,14 @@ export function createRoster(
     dirty.add(id);
     timer ??= setTimeout(announce, 0);
   });
+  // A seat shows its thread's folder, but most changes to a thread only mark it as read.
+  const shownFolders = new Map<string, string | null>();
+  events.on("thread.updated", ({ id, workspace }) => {
+    if (closed || shownFolders.get(id) === workspace) return;
+    const all = seats.in(threads.find(id)?.key ?? 0);
+    if (all.length) shownFolders.set(id, workspace);
+    for (const seat of all) seats.changed(seat.id);
+  });
   events.on("decision.opened", ({ agent_id }) => agent_id && seats.changed(agent_id));
   events.on("decision.closed", ({ id }) => {
     const agentId = closed ? undefined : bus.decisions.find(id)?.decision.agentId;

@@ -24,6 +24,14 @@ export function createSeats({ store }: TeamOptions) {
   const anyPresent = db.select({ key: seats.key }).from(seats).where(present).limit(1).prepare();
   const allPresent = db.select().from(seats).where(present).orderBy(seats.key).prepare();
   const ever = db.select().from(seats).where(inThread).prepare();
+  /** The threads that have ever had a seat, so that a post in any other costs no query. */
+  const seated = new Set(
+    db
+      .selectDistinct({ key: seats.threadKey })
+      .from(seats)
+      .all()
+      .map(({ key }) => key),
+  );
   const listeners: ((seatId: string) => void)[] = [];
 
   function find(id: string): Seat | undefined {
@@ -40,7 +48,7 @@ export function createSeats({ store }: TeamOptions) {
   return {
     find,
     findEvenRemoved: (id: string): Seat | undefined => byId.get({ id }),
-    anyIn: (threadKey: number): boolean => anyPresent.get({ thread: threadKey }) !== undefined,
+    anyIn: (threadKey: number): boolean => seated.has(threadKey) && anyPresent.get({ thread: threadKey }) !== undefined,
     in: (threadKey: number): Seat[] => allPresent.all({ thread: threadKey }),
     everIn: (threadKey: number): Seat[] => ever.all({ thread: threadKey }),
     ofAdapter: (adapter: string): Seat[] => db.select().from(seats).where(eq(seats.adapter, adapter)).all(),
@@ -53,6 +61,7 @@ export function createSeats({ store }: TeamOptions) {
 
     /** Inside a write. */
     insert(row: typeof seats.$inferInsert): Seat {
+      seated.add(row.threadKey);
       changed(row.id);
       return db.insert(seats).values(row).returning().get();
     },

@@ -60,12 +60,12 @@ export function createTasks({ store, bus }: TeamOptions, parts: TaskParts) {
 
   /** Posts the result for an owner that is not about to fetch it. */
   function deliver(task: Task): void {
-    if (waiters.has(task.id) || turns.runningOf(task.ownerId)) return;
+    const owner = seats.findEvenRemoved(task.ownerId);
+    if (owner ? turns.runningOf(owner.id) : waiters.has(task.id)) return;
     update(task, { delivered: true });
     const parent = threads.find(threads.find(task.id)?.parentId ?? "");
     if (!parent || !isOpen(parent)) return;
     const worker = seats.findEvenRemoved(task.seatId);
-    const owner = seats.findEvenRemoved(task.ownerId);
     const branch = worker?.worktree ? ` Its work is on the branch ${worker.worktree.branch}.` : "";
     const ending = task.status === "canceled" ? "was canceled" : task.status;
     const content = `Task ${task.id}, delegated to ${worker?.adapter}, ${ending}.${branch}\n\n${textOf(task, POSTED_BYTES)}`;
@@ -95,10 +95,15 @@ export function createTasks({ store, bus }: TeamOptions, parts: TaskParts) {
     const hasMoreToDo = turns.runningOf(turn.seatId) !== undefined || wakes.anyFor(turn.seatId);
     const awaits =
       select(eq(tasks.ownerId, turn.seatId), isRunning).length > 0 || questions.anyOpen(turn.seatId, thread);
-    if (turn.status === "completed" && (hasMoreToDo || awaits)) return;
+    // If its last word is PASS, the one before is its result.
+    const resultSeq = turn.messageSeq ?? task.resultSeq;
+    if (turn.status === "completed" && (hasMoreToDo || awaits)) {
+      if (task.status === "running") update(task, { resultSeq });
+      return;
+    }
     // The operator can retry a task that failed, and its owner still wants the result.
     if (task.status === "running" || (task.status === "failed" && turn.status === "completed"))
-      end(task, { status: ENDED_AS[turn.status], resultSeq: turn.messageSeq });
+      end(task, { status: ENDED_AS[turn.status], resultSeq });
     else if (task.status !== "canceled" || turn.status !== "cancelled") return;
     // An agent takes hundreds of megabytes, and few tasks are continued.
     store.afterCommit(() => void (turns.runningOf(turn.seatId) || processes.release(turn.seatId)));

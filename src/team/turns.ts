@@ -53,6 +53,16 @@ export function createTurns({ store: { db } }: TeamOptions) {
   const runningOf = db.select().from(turns).where(and(ofSeat, isRunning)).prepare();
   const lastOf = db.select().from(turns).where(ofSeat).orderBy(desc(turns.key)).limit(1).prepare();
 
+  const previous = db
+    .select()
+    .from(turns)
+    .where(and(ofSeat, lt(turns.key, at("key"))))
+    .orderBy(desc(turns.key))
+    .limit(1)
+    .prepare();
+  const allRunning = db.select().from(turns).where(isRunning).prepare();
+  const running = (): Turn[] => allRunning.all();
+
   function get(id: string): Turn {
     const turn = byId.get({ id });
     if (!turn) throw new ParleyError("NOT_FOUND", `No turn has the id ${id}.`);
@@ -72,17 +82,15 @@ export function createTurns({ store: { db } }: TeamOptions) {
     find: (id: string): Turn | undefined => byId.get({ id }),
     runningOf: (seatId: string): Turn | undefined => runningOf.get({ seat: seatId }),
     lastOf: (seatId: string): Turn | undefined => lastOf.get({ seat: seatId }),
-    running: (): Turn[] => db.select().from(turns).where(isRunning).all(),
+    running,
 
     /** Oldest first. */
     list(thread: Thread, { ids, status, before, after, limit = PAGE }: v.InferOutput<typeof TurnQuery>): TurnView[] {
+      const only = ids?.split(/\s*,\s*/) ?? (status === "running" ? running().map(({ id }) => id) : undefined);
       const wanted = and(
-        // "+" keeps SQLite from walking the thread's index when a narrower one applies.
-        ids === undefined && status !== "running"
-          ? eq(turns.threadKey, thread.key)
-          : sql`+${turns.threadKey} = ${thread.key}`,
-        ids === undefined ? undefined : inArray(turns.id, ids.split(/\s*,\s*/)),
-        status && (status === "running" ? isRunning : eq(turns.status, status)),
+        // "+" keeps SQLite from walking all of the thread's turns to find a few.
+        only ? and(inArray(turns.id, only), sql`+${turns.threadKey} = ${thread.key}`) : eq(turns.threadKey, thread.key),
+        status && eq(turns.status, status),
         before ? lt(turns.key, get(before).key) : undefined,
         after ? gt(turns.key, get(after).key) : undefined,
       );
@@ -90,6 +98,10 @@ export function createTurns({ store: { db } }: TeamOptions) {
       const page = db.select().from(turns).where(wanted).orderBy(order).limit(limit).all();
       return (after ? page : page.reverse()).map((turn) => turnView(turn, thread));
     },
+
+    /** The tokens that were in the seat's context at the end of its turn before this one. */
+    contextBefore: ({ seatId, key }: Turn): number | undefined =>
+      (previous.get({ seat: seatId, key })?.usage as Usage | null | undefined)?.used,
 
     /** The turns on either side of this one in its transcript. */
     neighbours(turn: Turn): { before?: Turn; after?: Turn } {

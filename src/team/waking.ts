@@ -36,7 +36,7 @@ interface Parts {
 export function createWaking(options: TeamOptions, parts: Parts) {
   const { seats, turns, wakes, pausing, scheduler, controls, seating } = parts;
   const { messages, decisions, threads } = options.bus;
-  const addressed = createAddressing(options, seats);
+  const addressed = createAddressing(options, seats, turns);
 
   messages.onAppend((message, thread) => {
     const { authorKind, authorId, seq } = message;

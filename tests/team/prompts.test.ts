@@ -69,12 +69,21 @@ test("a slash command is a prompt of its own, and costs the seat none of its mes
   const prompts = ann.prompts();
   expect(prompts[0]).toBe("/review src");
   expect(prompts[1]).toContain("You are @ann");
-  expect(prompts.slice(2).map((each) => each.replace(/^\[\d+\] /, "").trim())).toEqual([
-    "operator\nbefore",
+  expect(prompts.slice(2)).toEqual([
+    expect.stringMatching(/^\[\d+\] operator\nbefore\s*$/),
     "/review docs",
-    "operator\n/tmp is full",
+    expect.stringMatching(/^You are @ann[\s\S]*operator\n\/tmp is full\s*$/),
   ]);
   expect((await ann.view()).commands).toMatchObject([{ name: "review" }]);
+});
+
+test("a seat whose context has been compacted is briefed again", async () => {
+  const team = await startTeam();
+  const turns = [900, 1000, 200, 300].map((used) => [{ usage: { used, size: 1000 } }, { say: "ok" }]);
+  const ann = await team.seat("ann", { turns: [...turns, []] });
+  for (const _ of turns) await team.say("go");
+  expect(ann.prompts().map((prompt) => prompt.includes("You are @ann"))).toEqual([true, false, false, true]);
+  expect(await team.say("/review it")).toEqual(["system: @ann ran /review."]);
 });
 
 test("only the operator's slash commands are commands", async () => {

@@ -102,6 +102,14 @@ test("a failed turn counts as the owed answer", async () => {
   ]);
 });
 
+test("a reply to the notice of a failed turn wakes its seat", async () => {
+  const team = await startTeam();
+  await team.seat("ann");
+  await team.seat("bob", { turns: [[{ crash: 3 }]] });
+  await team.say("@bob go");
+  expect(await team.say("once more", { reply_to_msg_id: "2" })).toEqual(["bob: Hello from bob"]);
+});
+
 test("messages that arrive during a turn go into one next turn, which is the one that owes their answer", async () => {
   const team = await startTeam();
   const ann = await team.seat("ann", { turns: [[{ wait: "go" }, { say: "first" }], [{ say: "second" }]] });

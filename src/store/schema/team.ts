@@ -37,7 +37,10 @@ export const seats = sqliteTable(
     sessionFolder: text(),
     /** The session's transcript. */
     sessionFile: text(),
-    /** A hash of the briefing that the session has had, so that a changed one is given again. */
+    /**
+     * A hash of the briefing that the session has had, so that a changed one is given again. Empty if the session
+     * knows the conversation but needs a briefing, and null if it knows neither.
+     */
     briefing: text(),
     /** The options that the operator has chosen, which are set on each session. */
     chosen: json<Record<string, string | boolean>>().notNull(),
