@@ -75,7 +75,9 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
     const taken = wakes.take(seat, upTo);
     const wokenBy = taken.flatMap(({ seq }) => (seq ? [seq] : [])).slice(-KEPT_WAKERS);
     const reading = prompts.read(seat, thread, { upTo, wokenBy });
-    const lowered = taken.some((wake) => wake.lowered) || reading.messages.some(isUntrusted);
+    const last = turns.lastOf(seat.id);
+    const repeatsLowered = last?.lowered === true && last.upTo > seat.seenSeq;
+    const lowered = repeatsLowered || taken.some((wake) => wake.lowered) || reading.messages.some(isUntrusted);
     const turn = turns.insert(seat, { upTo, command, wokenBy, lowered });
     seats.update(seat.id, { turns: seat.turns + 1, failed: false });
     events.emit("turn.started", turnView(turn, thread), { operatorOnly: true });

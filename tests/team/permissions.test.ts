@@ -105,6 +105,17 @@ test("a guest lowers the turn that it wakes, and those that this turn wakes", as
   expect(await team.say("@bob from me")).toEqual(["bob: allowed"]);
 });
 
+test("the messages of a lowered turn that failed lower the turn that repeats them", async () => {
+  const team = await startTeam();
+  await team.seat("ann", { steps: [{ say: "PASS" }], turns: [[{ say: "@bob do it" }]] });
+  await team.seat("bob", { turns: [[{ say: "ok" }], [{ crash: 1 }]] });
+  await team.bus.guest.post(`${team.path}/messages`, { author: "g", content: "@bob note this" });
+  await team.settled();
+  for (const content of ["@ann go", "@bob again", "@bob and now"]) await team.say(content);
+  const turns = (await team.turns()).filter(({ handle }) => handle === "bob");
+  expect(turns.map(({ lowered }) => lowered)).toEqual([true, true, true, false]);
+});
+
 test("a read-only seat lowers the turn that it wakes, but never raises a stricter one", async () => {
   const team = await startTeam();
   await team.seat(
