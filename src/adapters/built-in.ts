@@ -45,7 +45,7 @@ export const BUILT_IN: Record<string, Definition> = {
     registryId: "gemini",
     skillsDir: "~/.gemini/skills",
     sharedSkills,
-    dialect: { askingModes: ["default"], noFileSystem: true, mcpToolName: "gemini_meta" },
+    dialect: { askingModes: ["default"], noFileSystem: true, commandInTitle: true, mcpToolName: "gemini_meta" },
   },
   qwen: {
     name: "Qwen Code",

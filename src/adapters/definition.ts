@@ -1,7 +1,15 @@
+import * as v from "valibot";
 import type { Channel, Installed, SystemInstall } from "../store/schema/adapters.ts";
 import type { Distribution } from "./distribution.ts";
+import type { Icon } from "./icons.ts";
 import type { Dialect } from "./launch.ts";
 import type { Variables } from "./variables.ts";
+
+/** It names folders too. */
+export const AdapterId = v.pipe(
+  v.string(),
+  v.regex(/^[\w-][\w.-]{0,63}$/, "must be 1 to 64 letters, digits, -, _ and ., and cannot begin with a dot"),
+);
 
 /** What an ACP program is and how it is had. Built-in and custom adapters differ only in where this is kept. */
 export interface Definition {
@@ -13,8 +21,7 @@ export interface Definition {
   version?: string;
   distribution: Distribution;
   channel: Channel;
-  /** A data URL. */
-  icon?: string;
+  icon?: Icon;
   versionProbe?: string;
   /** It reads `~/.agents/skills`. */
   sharedSkills?: boolean;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import * as v from "valibot";
-import { ParleyError } from "../errors.ts";
 import { isRecord, parse } from "../input.ts";
 import { CHANNELS, type Channel } from "../store/schema/adapters.ts";
+import { invalid } from "./invalid.ts";
 import { Argument, type Variables, VariablesInput } from "./variables.ts";
 
 export const PLATFORMS = ["darwin", "linux", "windows"].flatMap((os) => [`${os}-aarch64`, `${os}-x86_64`]);
@@ -46,7 +46,7 @@ const Build = v.looseObject({
   ...running,
 });
 
-const Distribution = v.looseObject({
+export const Distribution = v.looseObject({
   npx: v.optional(packaged(NPM_PACKAGE, "@scope/agent-cli@1.0.0")),
   uvx: v.optional(packaged(PYTHON_PACKAGE, "agent-cli==1.0.0")),
   binary: v.optional(v.record(v.string(), Build)),
@@ -61,6 +61,13 @@ export type Plan = { cmd: string; args: string[]; env: Variables } & (
   | { channel: "binary"; origin: string; sha256: string | undefined }
 );
 
+export type PackagePlan = Extract<Plan, { name: string }>;
+
+/** Differs between two plans when installing one does not give the other. */
+export function originOf(plan: Plan): string {
+  return JSON.stringify(["origin" in plan && plan.origin, plan.cmd, "sha256" in plan && plan.sha256]);
+}
+
 export function channelsOf(distribution: Distribution): Channel[] {
   return CHANNELS.filter((channel) => Object.keys(distribution[channel] ?? {}).length > 0);
 }
@@ -70,10 +77,9 @@ export function readDistribution(given: unknown): Distribution {
     distribution: isRecord(given) ? given : {},
   });
   if (channelsOf(distribution).length) return distribution;
-  throw new ParleyError(
-    "INVALID_ARGUMENT",
-    'distribution: No npx, uvx, or binary distribution found. Give one of those, or "command" for a program that is already there.',
-    { field: "distribution" },
+  throw invalid(
+    "distribution",
+    'No npx, uvx, or binary distribution found. Give one of those, or "command" for a program that is already there',
   );
 }
 

@@ -4,7 +4,7 @@ import { expandTilde } from "../home.ts";
 import type { Installed } from "../store/schema/adapters.ts";
 import type { Context } from "./context.ts";
 import type { Adapter } from "./definition.ts";
-import { type Plan, planOf } from "./distribution.ts";
+import { environmentsOf, type Plan, planOf } from "./distribution.ts";
 import { inherited, type Variables } from "./variables.ts";
 
 /** The program that an adapter would run. */
@@ -30,6 +30,12 @@ export function which(name: string, env: Variables): string | undefined {
 
 export function environmentOf({ env }: Context, adapter: Adapter, plan?: Plan): Variables {
   return { ...inherited(env), ...plan?.env, ...adapter.env };
+}
+
+/** The values that the operator has given. Those of a built-in or from the registry are public. */
+export function secretsOf({ env, definition }: Adapter): string[] {
+  const typed = definition.source === "manual" ? environmentsOf(definition.distribution).values() : [];
+  return [env, ...typed].flatMap(Object.values);
 }
 
 export function isRemote({ definition: { channel, remote, distribution } }: Adapter): boolean {
@@ -75,7 +81,7 @@ export function locate(context: Context, adapter: Adapter): Located | { reason: 
 
   const names = [plan.channel === "binary" ? posix.basename(plan.cmd) : plan.cmd, ...(definition.otherCommands ?? [])];
   // A global npm package may call its program anything; the last preflight asked npm.
-  if (system && plan.channel === "npx") names.push(system.program);
+  if (system?.program && plan.channel === "npx") names.push(system.program);
   const program = names.map((name) => which(name, env)).find(Boolean);
   return program ? { program, args, env } : { reason: whyMissing(adapter, plan) };
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { envName, SETTING_NAMES, SETTINGS } from "../config.ts";
-import { ParleyError } from "../errors.ts";
 import type { Env } from "../home.ts";
+import { invalid } from "./invalid.ts";
 
 export type Variables = Record<string, string>;
 
@@ -32,15 +32,16 @@ export function reveal(given: Variables, stored: Variables | undefined, field: s
   const entries = Object.entries(given).map(([name, value]) => {
     if (value !== HIDDEN) return [name, value];
     if (stored && Object.hasOwn(stored, name)) return [name, stored[name]];
-    throw new ParleyError("INVALID_ARGUMENT", `${field}.${name}: no value is stored under this name. Give one.`, {
-      field: `${field}.${name}`,
-    });
+    throw invalid(`${field}.${name}`, "no value is stored under this name. Give one");
   });
   return Object.fromEntries(entries);
 }
 
-/** Masking a switch such as `1` or `true` would garble a program's output and hide nothing. */
-export const isWorthMasking = (value: string): boolean => value.length > 3 && !/^(true|false)$/i.test(value);
+/** Sets the values that `changes` names, and removes those that it gives as null. */
+export function merge<Value>(before: Record<string, Value>, changes: Record<string, Value | null> = {}) {
+  const kept = Object.entries({ ...before, ...changes }).filter(([, value]) => value !== null);
+  return Object.fromEntries(kept) as Record<string, Value>;
+}
 
 const OWN_VARIABLES = new Set([
   "PARLEY_TOKEN",

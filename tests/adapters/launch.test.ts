@@ -9,5 +9,5 @@ test("a command adapter launches with the bus's environment, less Parley's secre
   expect(command).toEqual([expect.stringMatching(/^\/.*\/cat$/), "-u"]);
   expect(env).toMatchObject({ KEPT: "yes", A: "from-env", B: "1" });
   expect([env.PARLEY_TOKEN, env.PARLEY_WEBHOOK_URL]).toEqual([undefined, undefined]);
-  expect(secrets.toSorted()).toEqual(["from-env", "from-json"]);
+  expect(secrets.toSorted()).toEqual(["1", "from-env", "from-json"]);
 });

@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import { type JsonObject, json } from "./bus.ts";
+import { json } from "./bus.ts";
 
 export const CHANNELS = ["binary", "npx", "uvx", "command"] as const;
 export type Channel = (typeof CHANNELS)[number];
@@ -7,9 +7,9 @@ export type Channel = (typeof CHANNELS)[number];
 /** A copy of an agent that Parley has put in its home. */
 export interface Installed {
   channel: Channel;
-  /** What was fetched: a package with its pin, or an archive's address. */
+  /** What it was made from, to tell when its definition has moved on. */
   origin: string;
-  version: string;
+  version?: string;
   /** The name of its folder inside the adapter's. Switching this is what makes an install atomic. */
   folder: string;
   /** Relative to that folder. */
@@ -20,7 +20,8 @@ export interface Installed {
 
 /** A copy that the user installed, as the last preflight found it. */
 export interface SystemInstall {
-  program: string;
+  /** Null when only a version probe answered. */
+  program: string | null;
   version: string | null;
 }
 
@@ -37,6 +38,15 @@ export const adapters = sqliteTable("adapters", {
 
 export const mcpServers = sqliteTable("mcp_servers", {
   name: text().primaryKey(),
-  server: json<JsonObject>().notNull(),
+  server: json<object>().notNull(),
   adapters: json<string[]>().notNull(),
+});
+
+/** What a pack's own folder cannot tell. */
+export const skillPacks = sqliteTable("skill_packs", {
+  name: text().primaryKey(),
+  /** The folder or git URL that it came from. Null for a pack that was put in the home by hand. */
+  source: text(),
+  /** Every folder that its skills were ever linked into, since an adapter's may have changed. */
+  folders: json<string[]>().notNull(),
 });
