@@ -14,6 +14,12 @@ CREATE TABLE `mcp_servers` (
 	`adapters` text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `skill_packs` (
+	`name` text PRIMARY KEY NOT NULL,
+	`source` text,
+	`folders` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `imported_messages` (
 	`thread_key` integer NOT NULL,
 	`source_id` text NOT NULL,
