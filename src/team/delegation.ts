@@ -80,10 +80,12 @@ export function createDelegation(options: TeamOptions, parts: Parts) {
     }
   }
 
+  /** Every built-in is enabled from the start, so only those that are on this machine are worth offering. */
   const targets = (): string[] =>
     adapters
       .list()
-      .flatMap(({ id, enabled, custom, remote }) => (enabled && !remote ? [custom ? `custom:${id}` : id] : []));
+      .filter(({ enabled, remote, custom, launchable }) => enabled && !remote && (custom || launchable))
+      .map(({ id, custom }) => (custom ? `custom:${id}` : id));
 
   function create(agent: Agent, parent: Thread, input: v.InferOutput<typeof Delegate>): Task {
     requireOpen(parent);
