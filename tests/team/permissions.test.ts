@@ -47,8 +47,9 @@ test("policies answer by themselves, and can be changed", async () => {
 
 test("the bus's own tools need no permission, but a title or a like name proves nothing", async () => {
   const team = await startTeam();
-  await team.seat("ann", {}, { permissions: "read-only" });
+  const ann = await team.seat("ann", {}, { permissions: "read-only" });
   expect(await team.say(script({ ask: { name: "mcp__parley__msg_list" } }))).toEqual(["ann: allowed"]);
+  await until(async () => (await ann.view()).bus_tools === "connected");
   for (const ask of [
     { title: "mcp__parley__msg_list" },
     { name: "mcp__parley__x__msg_list" },

@@ -125,6 +125,14 @@ test("turns are listed oldest first, by page or by id, each with its own lines o
   expect(await kinds(ids[1])).toEqual(["prompt", "update", "turn_end"]);
 });
 
+test("a seat's folder is announced when its thread's changes", async () => {
+  const team = await startTeam();
+  const events = await team.operator.events();
+  const ann = await team.seat("ann");
+  await team.operator.patch(team.path, { workspace: team.bus.env.HOME });
+  expect((await events.first("seat.changed", ({ workspace }) => workspace === team.bus.env.HOME)).id).toBe(ann.id);
+});
+
 test("a seat's status is announced as it changes", async () => {
   const team = await startTeam();
   const events = await team.operator.events();

@@ -18,7 +18,8 @@ test("a mention wakes a seat, whose answer is posted with its turn", async () =>
   expect((await team.messages())[1]).toMatchObject({ turn_id: turn.id, author_kind: "seat", author_id: ann.id });
   const { card } = await team.operator.get(`/api/turns/${turn.id}`);
   expect(card.parts.map(({ type }) => type)).toEqual(["thought", "tool", "text"]);
-  expect(await ann.view()).toMatchObject({ status: "idle", bus_tools: "connected", totals: { turns: 1 } });
+  await until(async () => (await ann.view()).bus_tools === "connected");
+  expect(await ann.view()).toMatchObject({ status: "idle", totals: { turns: 1 } });
   expect(ann.starts()[0]!.cwd).toBe(team.workspace);
 });
 
