@@ -144,11 +144,12 @@ describe("Parley's git calls", () => {
       "differ",
       "sign",
       "git",
+      "node_modules/.bin/git",
     ];
     repo.write(Object.fromEntries(programs.map((name) => [name, `#!/bin/sh\ntouch ${marks}/$(basename $0)\n`])));
     for (const name of programs) chmodSync(join(repo.path, name), 0o755);
     repo.commit({ ".gitattributes": "*.txt diff=own merge=own\n*.dat filter=own\n", "x.dat": "x\n" });
-    const { bus } = await startPair({}, { PATH: ".:/usr/bin:/bin" });
+    const { bus } = await startPair({}, { PATH: `.:${repo.path}/node_modules/.bin:/usr/bin:/bin` });
     const settings = [
       "[core]\nhooksPath = hooks\nfsmonitor = ./monitor\n[commit]\ngpgSign = true\n[gpg]\nprogram = ./sign",
       '[filter "own"]\nclean = ./filter\nsmudge = ./filter\nrequired = true\n[merge "own"]\ndriver = ./driver',

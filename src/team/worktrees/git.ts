@@ -117,7 +117,9 @@ const asVariables = (settings: Setting[]): Env =>
 
 /** Git for the checkout whose top is `folder`. It runs no hook, and no program that the checkout could hold. */
 export async function openGit(folder: string, userEnv: Env) {
-  const PATH = (userEnv.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+  // Package runners put a project's own programs on the PATH.
+  const isTrusted = (entry: string): boolean => isAbsolute(entry) && !entry.includes("node_modules");
+  const PATH = (userEnv.PATH ?? "").split(delimiter).filter(isTrusted).join(delimiter);
   const program = Bun.which("git", { PATH });
   if (!program) throw new ParleyError("UNAVAILABLE", "Worktrees need git, which is not on the bus's PATH. Install it.");
   const env: Env = {
