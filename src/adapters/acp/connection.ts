@@ -159,11 +159,11 @@ export async function connectAgent(options: ConnectOptions, listeners: Listeners
     throw error;
   });
 
-  async function* listSessions(): AsyncGenerator<ListedSession> {
+  async function* listSessions(folder?: string): AsyncGenerator<ListedSession> {
     const cursors = new Set<string | undefined>();
     for (let cursor: string | undefined; !cursors.has(cursor); ) {
       cursors.add(cursor);
-      const page = await request("session/list", { cursor });
+      const page = await request("session/list", { cursor, cwd: folder });
       for (const { sessionId, cwd, title, updatedAt } of asRecords(page.sessions)) {
         const time = Date.parse(String(updatedAt)) || null;
         yield { id: String(sessionId), cwd: asText(cwd) ?? options.cwd, title: asText(title) ?? null, updatedAt: time };

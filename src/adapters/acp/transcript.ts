@@ -16,7 +16,7 @@ export interface TranscriptHeader {
 export interface TranscriptOptions {
   /** The folder of all transcripts. */
   root: string;
-  header: Omit<TranscriptHeader, "v" | "kind" | "started_at_ms">;
+  header: Omit<TranscriptHeader, "v" | "kind" | "started_at_ms"> & { started_at_ms?: number };
   /** The file of a session that goes on. A new session gets a file of its own, even if its id was used before. */
   file?: string;
   warn?(message: string, cause?: unknown): void;
@@ -96,7 +96,7 @@ export function createTranscript({ root, header, file: given, warn }: Transcript
       file ??= unusedFile();
       path = join(root, file);
       const { size, isTorn } = inspect(path);
-      const first: TranscriptHeader = { v: 1, kind: "header", ...header, started_at_ms: time };
+      const first: TranscriptHeader = { v: 1, kind: "header", ...header, started_at_ms: header.started_at_ms ?? time };
       pending = size ? (isTorn ? "\n" : "") : `${JSON.stringify(first)}\n`;
       const place = { file, offset: size + Buffer.byteLength(pending) };
       add({ k: "prompt", p: prompt }, time);

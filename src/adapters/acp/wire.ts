@@ -46,7 +46,9 @@ interface Sent {
 const METHOD_NOT_FOUND = -32601;
 /** An agent that sends requests faster than they are answered has to wait. */
 const OPEN_REQUESTS = 256;
-const WORK = /^(agent_|tool_call|plan)/;
+
+/** Whether an update is part of a turn's work, not news of the session. */
+export const isWork = (update: Loose): boolean => /^(agent_|tool_call|plan)/.test(String(update.sessionUpdate));
 
 function inForm(message: Loose, { camelCase, stringPrompt }: Forms): Loose {
   const method = asText(message.method);
@@ -100,7 +102,7 @@ export function createWire({ stdout, write, update, heard, ignored }: WireOption
     const isRequest = typeof id === "string" || typeof id === "number";
     if (method === "session/update") {
       const standard = standardUpdate(params);
-      if (WORK.test(String(standard.sessionUpdate))) for (const request of sent.values()) request.begun = true;
+      if (isWork(standard)) for (const request of sent.values()) request.begun = true;
       update(standard, asText(params.sessionId));
       if (isRequest) await send({ jsonrpc: "2.0", id, result: {} });
       return undefined;
