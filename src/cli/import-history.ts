@@ -15,25 +15,26 @@ function show({ out }: Cli, { threads, turns, unchanged, skipped, problems }: Hi
 
 /** Adds its two commands to `parley import`. */
 export function define(command: Command, cli: Cli): void {
-  async function run(source: string, body: object): Promise<void> {
-    const bus = await cli.client({ start: true });
-    const counts = await bus.post<HistoryCounts>(`/api/imports/${source}`, body);
-    cli.out.result(counts, () => show(cli, counts));
-  }
+  const run = async (source: string, body: object): Promise<HistoryCounts> =>
+    (await cli.client({ start: true })).post<HistoryCounts>(`/api/imports/${source}`, body);
+  const report = (counts: HistoryCounts): void => cli.out.result(counts, () => show(cli, counts));
 
   command
     .command("transcripts")
     .description("Make threads of Parley's or Codeg's ACP transcripts. Starts the bus if none runs.")
     .argument("<folder>", "Such as ~/.codeg/acp-transcripts. It is only read.")
-    .action((folder: string) => run("transcripts", { path: resolve(folder) }));
+    .action(async (folder: string) => report(await run("transcripts", { path: resolve(folder) })));
 
   command
     .command("sessions")
     .description("Make threads of the sessions that an agent remembers. Starts the bus if none runs.")
     .argument("<adapter>", "Such as claude.")
     .option("--folder <path>", "Only the sessions that were started in this folder.")
-    .action((adapter: string, { folder }: { folder?: string }) => {
-      if (!cli.json) cli.out.note("Loading each session takes a moment. If you interrupt it, run it again to go on.");
-      return run("sessions", { adapter, folder: folder && resolve(folder) });
+    .action(async (adapter: string, { folder }: { folder?: string }) => {
+      cli.out.note("Loading each session takes a moment. If you interrupt it, run it again to go on.");
+      const counts = await run("sessions", { adapter, folder: folder && resolve(folder) });
+      if (folder || counts.turns + counts.unchanged + counts.skipped > 0) return report(counts);
+      cli.out.note("It lists no session. Some agents list one folder at a time: trying this one (see --folder).");
+      report(await run("sessions", { adapter, folder: resolve(".") }));
     });
 }

@@ -78,7 +78,7 @@ describe("importing transcripts", () => {
       { title: "Read a.ts" },
       text("Fixed"),
     ]);
-    expect(await bus.operator.get(`${thread.path}/seats`)).toMatchObject([{ adapter: "goose", status: "asleep" }]);
+    expect(await bus.operator.get(`${thread.path}/seats`)).toMatchObject([{ adapter: "goose", is_lead: true }]);
   });
 
   test("a second run adds only what is new, even the rest of a torn line, and two at once add it once", async () => {

@@ -47,10 +47,11 @@ async function* replay(options: ConnectOptions, sessionId: string, spool: string
 /** Makes a thread of each session that an agent remembers, through `session/list` and `session/load`. */
 export async function importSessions(
   services: Services,
-  { adapter: given, folder }: { adapter: string; folder?: string },
+  { adapter: given, folder: wish }: { adapter: string; folder?: string },
   signal: AbortSignal,
 ): Promise<HistoryCounts> {
   const { id: adapter, remote } = services.adapters.get(given);
+  const folder = wish && services.team.folders.check(wish, remote);
   const launch = await services.adapters.launch(adapter);
   const timing = { handshakeMs: services.config.handshakeTimeout * 1000 };
   const importer = createImporter(services, signal);
