@@ -208,6 +208,19 @@ CREATE TABLE `uploads` (
 	FOREIGN KEY (`thread_key`) REFERENCES `threads`(`key`) ON UPDATE no action ON DELETE cascade
 );
 --> statement-breakpoint
+CREATE TABLE `imported_sessions` (
+	`key` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`adapter` text NOT NULL,
+	`session_id` text NOT NULL,
+	`started_at` integer,
+	`thread_key` integer NOT NULL,
+	`seat_id` text NOT NULL,
+	`file` text NOT NULL,
+	`position` integer NOT NULL,
+	`updated_at` integer
+);
+--> statement-breakpoint
+CREATE INDEX `imported_sessions_id` ON `imported_sessions` (`adapter`,`session_id`);--> statement-breakpoint
 CREATE TABLE `claims` (
 	`id` text NOT NULL,
 	`thread_key` integer NOT NULL,
