@@ -11,6 +11,7 @@ import { decisionRoutes } from "./decisions.ts";
 import { eventRoutes } from "./events.ts";
 import { folderRoutes } from "./folders.ts";
 import { createGuard } from "./guard.ts";
+import { historyRoutes } from "./history.ts";
 import { importRoutes } from "./imports.ts";
 import { createMcpRoutes } from "./mcp.ts";
 import { messageRoutes } from "./messages.ts";
@@ -66,7 +67,7 @@ export function createHttp(services: Services, operatorToken: string): Http {
     Folders: folderRoutes(services),
     Decisions: decisionRoutes(services),
     Adapters: adapterRoutes(services),
-    Imports: importRoutes(services),
+    Imports: [...importRoutes(services), ...historyRoutes(services)],
     Settings: [...settingRoutes(services), ...signIn.routes],
     Status: [...eventRoutes(services, closing.signal), ...statusRoutes(services, () => groups)],
   };
