@@ -34,12 +34,13 @@ function theme(): "light" | "dark" {
   return kind === vscode.ColorThemeKind.Light || kind === vscode.ColorThemeKind.HighContrastLight ? "light" : "dark";
 }
 
-/** Where the window reaches the bus, which in a remote window is a forwarded port. */
-async function originOf(url: string): Promise<string> {
+/** Where the editor forwards the bus's port to. Undefined under a path, as code-server offers, where the console cannot run. */
+async function forwarded(url: string): Promise<string | undefined> {
   const outside = new URL((await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true));
-  // code-server offers a proxy under a path, where the console cannot run.
-  return outside.pathname === "/" ? outside.origin : url;
+  return outside.pathname === "/" ? outside.origin : undefined;
 }
+
+const originOf = async (url: string): Promise<string> => (await forwarded(url)) ?? url;
 
 export function createPanel(bus: Bus, icon: vscode.Uri) {
   let panel: vscode.WebviewPanel | undefined;
@@ -47,14 +48,10 @@ export function createPanel(bus: Bus, icon: vscode.Uri) {
   let path = "/";
   let isLoaded = false;
 
-  async function addressOf(to: string): Promise<URL> {
-    const link = await bus.signedIn(to);
-    return new URL(link.pathname + link.search + link.hash, await originOf(link.origin));
-  }
-
   async function load(): Promise<void> {
     isLoaded = false;
-    const url = await addressOf(path);
+    const link = await bus.signedIn(path);
+    const url = new URL(link.pathname + link.search + link.hash, await originOf(link.origin));
     const active = vscode.window.activeTextEditor?.document.uri;
     const folder = (active && vscode.workspace.getWorkspaceFolder(active)) ?? vscode.workspace.workspaceFolders?.[0];
     url.searchParams.set("embed", "vscode");
@@ -111,8 +108,10 @@ export function createPanel(bus: Bus, icon: vscode.Uri) {
     },
 
     async openInBrowser(): Promise<void> {
-      // Uri.parse would encode the "=" of the fragment, and VS Code takes a string as it is.
-      await vscode.env.openExternal((await addressOf(path)).href as unknown as vscode.Uri);
+      const { href, origin } = await bus.signedIn("/");
+      if (await forwarded(origin)) return void vscode.env.openExternal(vscode.Uri.parse(href));
+      await vscode.env.clipboard.writeText(href);
+      void vscode.window.showInformationMessage("A link to the console is on the clipboard. Paste it in a new tab.");
     },
 
     dispose(): void {
