@@ -3,7 +3,7 @@ import type { Thread } from "../bus/context.ts";
 import { decisions } from "../store/schema/bus.ts";
 import type { Seat, TeamOptions } from "./context.ts";
 import { family } from "./family.ts";
-import { folderOf } from "./folders.ts";
+import { FOLDER_DECISION, folderOf } from "./folders.ts";
 import type { Processes } from "./processes.ts";
 import type { Runner } from "./runner.ts";
 import { reportedBy, type Seats } from "./seats.ts";
@@ -44,7 +44,9 @@ export function createRoster(
     const process = processes.stateOf(seat.id);
     if (turns.runningOf(seat.id)) return isAsking(seat) ? "blocked" : process?.isOpen ? "working" : "starting";
     if (seat.stopped) return "stopped";
-    if (wakes.anyFor(seat.id) || !folderOf(seat, thread) || isAsking(seat)) return "blocked";
+    const awaitsFolder =
+      !folderOf(seat, thread) && bus.decisions.list(thread).some(({ decision }) => decision.kind === FOLDER_DECISION);
+    if (wakes.anyFor(seat.id) || awaitsFolder || isAsking(seat)) return "blocked";
     if (seat.failed) return "failed";
     return process ? "idle" : "asleep";
   }

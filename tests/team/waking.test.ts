@@ -183,12 +183,16 @@ test("with no workspace, seating asks for a folder and holds the wake", async ()
 test("giving the thread a workspace answers the question for a folder", async () => {
   const team = await startTeam({}, { workspace: undefined });
   const ann = await team.seat("ann");
+  expect((await ann.view()).status).toBe("blocked");
   await team.decide(await team.decision("workspace"), "cancel");
   await team.post("hi");
   await team.decision("workspace");
   await team.operator.patch(team.path, { workspace: team.workspace });
   await until(() => ann.prompts().length);
   expect(await team.decisions()).toEqual([]);
+  await team.settled();
+  await team.operator.patch(team.path, { workspace: null });
+  expect((await ann.view()).status).toBe("idle");
 });
 
 test("seats, turns and budgets need the operator's token", async () => {
