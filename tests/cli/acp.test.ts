@@ -5,7 +5,7 @@ import { SELF } from "../../src/self.ts";
 import { addAgent, firstDecision, startPair } from "../sharing/seats.ts";
 import { scratch, startBus, type TestBus } from "../support/bus.ts";
 import { cleanUp } from "../support/cleanup.ts";
-import { runParley } from "../support/executable.ts";
+import { executable, runParley } from "../support/executable.ts";
 import { until } from "../support/rest.ts";
 import { script, scriptFor } from "../support/scripted-agent.ts";
 
@@ -202,9 +202,9 @@ describe("parley acp", () => {
     expect(await second.prompt(id, "Hi")).toBe("end_turn");
   });
 
-  test("works for acpx", async () => {
+  test("works for acpx, as the built executable", async () => {
     const { bus } = await startPair();
-    const agent = [...SELF, "acp", "alice,bob"].map((word) => JSON.stringify(word)).join(" ");
+    const agent = [await executable(), "acp", "alice,bob"].map((word) => JSON.stringify(word)).join(" ");
     const command = [process.execPath, join(import.meta.dir, "../../node_modules/.bin/acpx")];
     const prompt = `@all ${scriptFor("alice", { ask: { command: "make" } })}`;
     const { code, stdout } = await runParley(["--agent", agent, "--approve-all", "exec", prompt], {

@@ -110,7 +110,8 @@ describe("a conflict", () => {
     const answer = (await bus.operator.get(`/api/threads/${thread}/messages`)).at(-1).content;
     expect(answer).toMatch(/<{7} .*\nagent\n={7}\noperator\n>{7} /);
     expect((await changes()).files.map(({ path }: any) => path)).toEqual(["a.txt", "new.txt"]);
-    expect((await merge()).body).toMatchObject({ status: "merged", conflicts: [] });
+    expect((await bus.operator.get(route)).conflicts).toEqual([]);
+    expect((await merge()).body.status).toBe("merged");
     expect(["a.txt", "new.txt", "theirs.txt"].map(repo.read)).toEqual(["both\n", "new\n", "t\n"]);
   });
 

@@ -16,7 +16,7 @@ export interface WorktreeView {
   branch: string;
   /** The branch that it merges into; null for whatever `repository` has checked out. */
   base: string | null;
-  /** The files in which the last merge met a conflict. */
+  /** The files in which a merge has met a conflict that is not yet resolved. */
   conflicts: string[];
   created_at: string;
 }

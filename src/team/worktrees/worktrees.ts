@@ -151,6 +151,15 @@ export function createWorktrees(options: WorktreeOptions) {
     else records.announce(row);
   }
 
+  /** After a turn, which may have resolved them. */
+  async function recheckConflicts(id: string): Promise<void> {
+    if (records.get(id).status !== "open") return;
+    const { row, git, repository, target } = await open(records.get(id));
+    if ((await unresolved(git, row.conflicts)).length) return;
+    const trial = await combine(repository, target, await snapshot(git, messageFor(row)), "Trial");
+    await records.update(row, { conflicts: "conflicts" in trial ? trial.conflicts : [] });
+  }
+
   function releaseAll(rows: Worktree[]): void {
     for (const { id, branch } of rows) {
       change(id, () => release(id)).catch((error) => log.warn(`The worktree of ${branch} is kept`, messageOf(error)));
@@ -160,6 +169,13 @@ export function createWorktrees(options: WorktreeOptions) {
   bus.events.on("seat.removed", ({ thread_id, seat_id }) =>
     releaseAll(records.ofThread(thread_id).filter(({ seatId }) => seatId === seat_id)),
   );
+  bus.events.on("turn.ended", ({ thread_id, seat_id, status }) => {
+    const row = records.ofThread(thread_id).find(({ seatId, conflicts }) => seatId === seat_id && conflicts.length);
+    if (!row || status !== "completed") return;
+    change(row.id, () => recheckConflicts(row.id)).catch((error) =>
+      log.warn(`The conflicts of ${row.branch} were not checked`, messageOf(error)),
+    );
+  });
   bus.events.on("thread.purged", ({ thread_id }) => releaseAll(records.ofThread(thread_id)));
 
   return {
