@@ -34,13 +34,12 @@ function theme(): "light" | "dark" {
   return kind === vscode.ColorThemeKind.Light || kind === vscode.ColorThemeKind.HighContrastLight ? "light" : "dark";
 }
 
-/** Where the editor forwards the bus's port to. Undefined under a path, as code-server offers, where the console cannot run. */
-async function forwarded(url: string): Promise<string | undefined> {
+/** Where the window reaches the bus, which in a remote window is a forwarded port. */
+async function originOf(url: string): Promise<string> {
   const outside = new URL((await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true));
-  return outside.pathname === "/" ? outside.origin : undefined;
+  // code-server offers a proxy under a path, where the console cannot run.
+  return outside.pathname === "/" ? outside.origin : url;
 }
-
-const originOf = async (url: string): Promise<string> => (await forwarded(url)) ?? url;
 
 export function createPanel(bus: Bus, icon: vscode.Uri) {
   let panel: vscode.WebviewPanel | undefined;
@@ -108,9 +107,10 @@ export function createPanel(bus: Bus, icon: vscode.Uri) {
     },
 
     async openInBrowser(): Promise<void> {
-      const { href, origin } = await bus.signedIn("/");
-      if (await forwarded(origin)) return void vscode.env.openExternal(vscode.Uri.parse(href));
-      await vscode.env.clipboard.writeText(href);
+      const { href, origin, hash } = await bus.signedIn("/");
+      if (vscode.env.uiKind === vscode.UIKind.Desktop) return void vscode.env.openExternal(vscode.Uri.parse(href));
+      // code-server would open its proxy instead, and drop the sign-in code.
+      await vscode.env.clipboard.writeText(`${await originOf(origin)}/${hash}`);
       void vscode.window.showInformationMessage("A link to the console is on the clipboard. Paste it in a new tab.");
     },
 
