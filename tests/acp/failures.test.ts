@@ -17,7 +17,7 @@ describe("a failure says what happened and what to do", () => {
   });
 
   test("cannot launch: it ends before the handshake", async () => {
-    const initialize = [{ stdout: "Usage: tool [options]\n" }, { stderr: "unknown flag --acp\n" }, { crash: 2 }];
+    const initialize = [{ stdout: "Usage: tool [login | run]\n" }, { stderr: "unknown flag --acp\n" }, { crash: 2 }];
     const failure = await setUp({ before: { initialize } }).refusal();
     expect(failure.kind).toBe("cannot_launch");
     expect(failure.message).toMatch(/exit code was 2.*unknown flag --acp.*Usage: tool/s);
@@ -31,6 +31,11 @@ describe("a failure says what happened and what to do", () => {
     expect(agent.pids().filter(isRunning)).toEqual([]);
   });
 
+  test("login needed: it says so and ends before the handshake", async () => {
+    const initialize = [{ stderr: "Error: not logged in\n" }, { crash: 1 }];
+    expect((await setUp({ before: { initialize } }).refusal()).kind).toBe("login_needed");
+  });
+
   test("no session id", async () => {
     const failure = await setUp({ results: { "session/new": { ok: true } } }).refusal();
     expect(failure.kind).toBe("no_session_id");
@@ -40,7 +45,7 @@ describe("a failure says what happened and what to do", () => {
   test.each([
     [{ code: -32000, message: "Authentication required" }, "login_needed"],
     [{ code: -32603, message: "Internal error", data: { details: "API key is missing" } }, "login_needed"],
-    [{ code: -32000, message: "Rate limit reached" }, "agent_error"],
+    [{ code: -32000, message: "Rate limit reached for this API key" }, "agent_error"],
     [{ code: -32603, message: "Disk on fire" }, "agent_error"],
   ])("%j at the prompt is %s", async (fail, kind) => {
     const session = await setUp().open();

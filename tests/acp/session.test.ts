@@ -242,6 +242,15 @@ describe("a connection without a session", () => {
     expect(existsSync(made.transcripts) && readdirSync(made.transcripts)).toBe(false);
   });
 
+  test("leaves the browser that a login opened running", async () => {
+    const made = setUp({ login: "oauth", before: { authenticate: [{ spawn: "marked" }] } });
+    const connection = await connect(made);
+    await connection.authenticate("oauth");
+    cleanUp(() => process.kill(made.agent.pids()[1]!, "SIGKILL"));
+    await connection.stop();
+    expect(made.agent.pids().map(isRunning)).toEqual([false, true]);
+  });
+
   test("lists sessions over all pages", async () => {
     const made = setUp();
     const ids = await Promise.all([1, 2, 3].map(() => earlierSession(made.open)));

@@ -23,7 +23,10 @@ const TIMING: Timing = { handshakeMs: 60_000, silenceMs: 600_000, quietMs: 3000,
 const LOGIN_MS = 600_000;
 const AUTH_REQUIRED = -32000;
 const ABOUT_LOGIN = /authenticat|unauthori[sz]ed|\b(log|sign)(ged|ed)?[ -]?in\b|api[ _-]?key|credentials|\b401\b/i;
-const ABOUT_SOMETHING_ELSE = /mcp|not found|rate.?limit|quota|overloaded/i;
+const ABOUT_LOAD = /rate.?limit|quota|overloaded/i;
+/** Narrower, since a program's usage text names its `login` command too. */
+const ASKS_FOR_LOGIN =
+  /not (logged|signed) in|not authenticated|please (log|sign) ?in|(authentication|login) (is )?required/i;
 
 export const formatSeconds = (ms: number): string => (ms < 120_000 ? `${ms / 1000} s` : `${ms / 60_000} minutes`);
 
@@ -88,7 +91,7 @@ export async function connectAgent(options: ConnectOptions, listeners: Listeners
       return fail("line_too_long", `wrote a line over the limit of ${formatBytes(LIMITS.acpLineBytes)}`, evidence);
     }
     if (seen.heardAt) return fail("crashed", "stopped unexpectedly", evidence);
-    const kind = ABOUT_LOGIN.test(evidence.stderr + evidence.stdout) ? "login_needed" : "cannot_launch";
+    const kind = ASKS_FOR_LOGIN.test(evidence.stderr + evidence.stdout) ? "login_needed" : "cannot_launch";
     return fail(kind, "ended before it answered the handshake", evidence);
   }
 
@@ -96,8 +99,8 @@ export async function connectAgent(options: ConnectOptions, listeners: Listeners
     const more = asText(data) ?? asText(asRecord(data).details) ?? asText(asRecord(data).message);
     const said = more && !message.includes(more) ? `${message}: ${more}` : message;
     // Some agents use the code for "authentication required" for any error, and some never use it.
-    const needsLogin = ABOUT_LOGIN.test(said) || (code === AUTH_REQUIRED && !ABOUT_SOMETHING_ELSE.test(said));
-    if (needsLogin) return fail("login_needed", `needs a login: ${said}`);
+    const needsLogin = ABOUT_LOGIN.test(said) || (code === AUTH_REQUIRED && !/mcp|not found/i.test(said));
+    if (needsLogin && !ABOUT_LOAD.test(said)) return fail("login_needed", `needs a login: ${said}`);
     return fail("agent_error", `answered ${method} with an error: ${said}`);
   }
 
@@ -187,7 +190,11 @@ export async function connectAgent(options: ConnectOptions, listeners: Listeners
     quietFor,
     listSessions,
     /** Runs an auth method that the agent handles itself. It may wait for the person, in a browser. */
-    authenticate: (methodId: string, ms = LOGIN_MS): Promise<unknown> => request("authenticate", { methodId }, ms),
+    authenticate(methodId: string): Promise<unknown> {
+      // That browser must not close with the agent.
+      child.spareOutsiders();
+      return request("authenticate", { methodId }, LOGIN_MS);
+    },
     stop,
   };
 }

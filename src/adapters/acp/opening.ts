@@ -45,7 +45,7 @@ export async function connectAndAuthenticate(options: ConnectOptions, listeners:
   const method = options.launch.dialect.authMethod ?? "cursor_login";
   if (!connection.info.authMethods.some(({ id }) => id === method)) return connection;
   try {
-    await connection.authenticate(method, connection.timing.handshakeMs);
+    await connection.request("authenticate", { methodId: method });
   } catch (error) {
     // With an API key the agent may need no login. If it does, opening the session says so.
     if (isRefusal(error)) return connection;

@@ -73,6 +73,7 @@ export function startProcess(launch: Launch, cwd: string) {
     stderr,
     ignored,
     stop,
+    spareOutsiders: watchdog.spareOutsiders,
     /** The program and its descendants have gone. */
     gone: child.exited.then(stop),
     async write(text: string): Promise<void> {

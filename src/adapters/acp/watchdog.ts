@@ -7,20 +7,22 @@ export const MARK_VARIABLE = "PARLEY_AGENT_RUN";
  * carries its mark (Linux only), and all their descendants.
  */
 const SCRIPT = String.raw`
-group=$1 mark=$2 family=
+group=$1 mark=$2 family= spare=
 trap '' HUP INT TERM
 processes() {
   if [ -r /proc/self/stat ]; then cat /proc/[0-9]*/stat | sed 's/ (.*) / /'; else ps -Ao pid= -o stat= -o ppid= -o pgid=; fi
 }
 look() {
-  family=$(processes | awk -v group="$group" -v known="$family $(grep -lF "$mark" /proc/[0-9]*/environ | cut -d/ -f3 | tr '\n' ' ')" '
-    $2 !~ /^Z/ { parent[$1] = $3; if ($4 == group || index(" " known " ", " " $1 " ")) found[$1] = 1 }
+  family=$(processes | awk -v group="$group" -v spare="$spare" -v known="$family $(grep -lF "$mark" /proc/[0-9]*/environ | cut -d/ -f3 | tr '\n' ' ')" '
+    $2 !~ /^Z/ { if (!spare) parent[$1] = $3; if ($4 == group || !spare && index(" " known " ", " " $1 " ")) found[$1] = 1 }
     END {
       do { more = 0; for (pid in parent) if (!(pid in found) && (parent[pid] in found)) found[pid] = more = 1 } while (more)
       for (pid in found) printf "%s ", pid
     }')
 }
-while read -r _; do look; echo; done
+while read -r order; do
+  if [ "$order" = spare ]; then spare=1; else look; echo; fi
+done
 look
 kill -TERM $family || kill -TERM "-$group"
 for pause in 0.02 0.08 0.2 0.4 0.8; do
@@ -40,6 +42,8 @@ done
 export interface Watchdog {
   /** Notes the descendants now, while they can still be traced to the agent. */
   noteFamily(): Promise<void>;
+  /** From now on only its process group counts. */
+  spareOutsiders(): void;
   /** SIGTERM, then SIGKILL for those left after 1.5 s. */
   endFamily(): Promise<void>;
 }
@@ -47,6 +51,7 @@ export interface Watchdog {
 function watchOnWindows(agent: Bun.Subprocess): Watchdog {
   return {
     noteFamily: async () => {},
+    spareOutsiders() {},
     async endFamily() {
       if (agent.exitCode !== null) return;
       await Bun.spawn(["taskkill", "/pid", String(agent.pid), "/t", "/f"], { stdout: "ignore", stderr: "ignore" })
@@ -58,7 +63,8 @@ function watchOnWindows(agent: Bun.Subprocess): Watchdog {
 /** `agent` must lead a process group. */
 export function watch(agent: Bun.Subprocess, mark: string, path = ""): Watchdog {
   if (process.platform === "win32") return watchOnWindows(agent);
-  const shell = Bun.spawn(["/bin/sh", "-c", SCRIPT, "parley-watchdog", String(agent.pid), `${MARK_VARIABLE}=${mark}`], {
+  // Its name leaves out "parley", so that killing the bus by name does not take the watchdog too.
+  const shell = Bun.spawn(["/bin/sh", "-c", SCRIPT, "acp-watchdog", String(agent.pid), `${MARK_VARIABLE}=${mark}`], {
     cwd: "/",
     env: { PATH: `/usr/bin:/bin:${path}`, LC_ALL: "C" },
     stdio: ["pipe", "pipe", "ignore"],
@@ -70,6 +76,7 @@ export function watch(agent: Bun.Subprocess, mark: string, path = ""): Watchdog 
       await shell.stdin.flush();
       await shell.stdout.getReader().read();
     },
+    spareOutsiders: () => void shell.stdin.write("spare\n"),
     async endFamily() {
       await shell.stdin.end();
       await shell.exited;
