@@ -23,7 +23,7 @@ export const RARE_MESSAGES = 5;
 export async function fillHome(folder: string, total: number): Promise<void> {
   const home = homeAt(folder);
   createHome(home);
-  const store = openStore(home);
+  const store = await openStore(home);
   const { config } = loadSettings(home, {});
   const bus: Bus = createBus({
     store,

@@ -56,7 +56,7 @@ export async function startApp({ home, env, log, flags }: AppOptions): Promise<A
   const settings = loadSettings(home, env, flags);
   const { config } = settings;
   createHome(home);
-  const store = openStore(home);
+  const store = await openStore(home);
   let server: Server<undefined>;
   let http: Http;
   let operatorToken: string;
@@ -98,6 +98,9 @@ export async function startApp({ home, env, log, flags }: AppOptions): Promise<A
       await store.close();
     }
   }
+
+  // The executable starts with the JIT compiler held back: code that only runs at the start is not worth its memory.
+  Bun.unsafe.setJITPolicy(1);
 
   let stopped: Promise<void> | undefined;
   return { ...services, signInLink: http.signInLink, stop: () => (stopped ??= shutDown()) };

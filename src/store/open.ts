@@ -2,8 +2,6 @@ import { Database } from "bun:sqlite";
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { type BunSQLiteDatabase, drizzle } from "drizzle-orm/bun-sqlite";
-import { migrate } from "drizzle-orm/bun-sqlite/migrator";
-import { readMigrationFiles } from "drizzle-orm/migrator";
 import { codeOf, ParleyError } from "../errors.ts";
 import type { Home } from "../home.ts";
 import { createReader, type Scan } from "./reader.ts";
@@ -45,10 +43,11 @@ function versionOf(sqlite: Database): number {
   );
 }
 
-function prepare(sqlite: Database, db: BunSQLiteDatabase, home: Home, migrationsFolder: string): void {
+async function prepare(sqlite: Database, db: BunSQLiteDatabase, home: Home, migrationsFolder: string): Promise<void> {
   // Checked before any pragma, since those write to the file.
   const stored = versionOf(sqlite);
-  const newest = readMigrationFiles({ migrationsFolder }).at(-1)?.folderMillis ?? 0;
+  const journal: { entries: { when: number }[] } = await Bun.file(join(migrationsFolder, "meta/_journal.json")).json();
+  const newest = journal.entries.at(-1)?.when ?? 0;
   if (stored > newest) {
     throw new ParleyError(
       "CONFLICT",
@@ -62,13 +61,14 @@ function prepare(sqlite: Database, db: BunSQLiteDatabase, home: Home, migrations
       mkdirSync(home.backups, { recursive: true, mode: 0o700 });
       sqlite.run("vacuum into ?", [join(home.backups, `before-migration-${Date.now()}.db`)]);
     }
+    const { migrate } = await import("drizzle-orm/bun-sqlite/migrator");
     migrate(db, { migrationsFolder });
   }
   // After migrating: a migration that rebuilds a table would otherwise cascade deletes through its children.
   sqlite.run("pragma foreign_keys = on");
 }
 
-export function openStore(home: Home, migrationsFolder = MIGRATIONS): Store {
+export async function openStore(home: Home, migrationsFolder = MIGRATIONS): Promise<Store> {
   const lock = lockHome(home);
   let sqlite: Database | undefined;
   try {
@@ -77,7 +77,7 @@ export function openStore(home: Home, migrationsFolder = MIGRATIONS): Store {
     const opened = new Database(home.database);
     sqlite = opened;
     const db = drizzle({ client: opened, casing: "snake_case" });
-    prepare(opened, db, home, migrationsFolder);
+    await prepare(opened, db, home, migrationsFolder);
     const writer = createWriter(opened);
     const reader = createReader(home.database);
     const close = async (): Promise<void> => {

@@ -23,7 +23,7 @@ async function beforeUpgrade(sql: string) {
 
 test("the database is copied before a migration, and the older version then refuses it untouched", async () => {
   const { bus, later } = await beforeUpgrade("update threads set topic = 'migrated'");
-  await openStore(bus.home, later).close();
+  await (await openStore(bus.home, later)).close();
   const [copy, ...more] = readdirSync(bus.home.backups);
   using db = new Database(join(bus.home.backups, copy!));
   expect([db.query("select topic from threads").values(), more]).toEqual([[["kept"]], []]);
@@ -34,7 +34,7 @@ test("the database is copied before a migration, and the older version then refu
 
 test("a migration that fails leaves the database as it was", async () => {
   const { bus, later } = await beforeUpgrade("delete from threads;\n--> statement-breakpoint\nnonsense");
-  expect(() => openStore(bus.home, later)).toThrow();
+  await expect(openStore(bus.home, later)).rejects.toThrow();
   await bus.restart();
   expect((await bus.guest.get("/api/threads")).threads).toMatchObject([{ topic: "kept" }]);
 });
