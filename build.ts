@@ -37,36 +37,57 @@ async function fetchRuntime(target: Target): Promise<string> {
   return join(folder, "node_modules", RUNTIMES[target], `bin/bun${suffixOf(target)}`);
 }
 
-/**
- * Writes one executable, for this machine unless a target is named. Bun's `--trim` would save 70 MB, but it removes
- * the runtime that installs and runs npm agents on a machine with no Node.
- */
+/** Bun's `--trim` would save 70 MB, but it removes the runtime that runs npm agents on a machine with no Node. */
+async function link(work: string, target?: Target, bytecodeOrder?: string): Promise<string> {
+  const outfile = join(work, `parley${suffixOf(target ?? process.platform)}`);
+  await Bun.build({
+    entrypoints: [join(ROOT, "src/main.ts"), join(ROOT, "src/bus/import/stage-worker.ts")],
+    minify: true,
+    bytecode: true,
+    format: "esm",
+    splitting: true,
+    compile: {
+      ...(target && {
+        target: `bun-${bunName(target)}` as Bun.Build.CompileTarget,
+        executablePath: await fetchRuntime(target),
+      }),
+      outfile,
+      bytecodeOrder,
+      assets: [join(ROOT, "migrations"), join(work, "console")],
+      // Parley is run in other people's repositories, whose files must neither configure it nor run in it.
+      autoloadDotenv: false,
+      autoloadBunfig: false,
+      // Code that runs only at the start stays in the interpreter, so an idle bus never pages the compilers in.
+      jitPolicy: 8,
+    },
+  });
+  return outfile;
+}
+
+/** Records which functions a start runs. Laid out side by side, they take 3 MB less of an idle bus's memory. */
+async function profileStart(work: string): Promise<string | undefined> {
+  // Bun writes the record when the program exits, and Windows can only kill it.
+  if (process.platform === "win32") return undefined;
+  const order = join(work, "order");
+  const bus = Bun.spawn([await link(work), "serve", "--json", "--port", "0", "--home", join(work, "home")], {
+    env: { BUN_BYTECODE_ORDER_OUT: order, HOME: work },
+    stderr: "pipe",
+  });
+  const { value: status } = await bus.stdout.pipeThrough(new TextDecoderStream()).getReader().read();
+  if (!status) throw new Error(`The executable does not start: ${await new Response(bus.stderr).text()}`);
+  await fetch(`${JSON.parse(status).url}/health`, { proxy: false, keepalive: false }).finally(() => bus.kill());
+  await bus.exited;
+  return order;
+}
+
+/** Writes one executable, for this machine unless a target is named. */
 export async function compile(outfile: string, target?: Target): Promise<void> {
   mkdirSync(dirname(outfile), { recursive: true });
   const work = mkdtempSync(join(dirname(outfile), ".build-"));
   try {
     await writeConsole(join(work, "console"));
-    const draft = join(work, `parley${suffixOf(target ?? process.platform)}`);
-    await Bun.build({
-      entrypoints: [join(ROOT, "src/main.ts"), join(ROOT, "src/bus/import/stage-worker.ts")],
-      minify: true,
-      bytecode: true,
-      format: "esm",
-      splitting: true,
-      compile: {
-        ...(target && {
-          target: `bun-${bunName(target)}` as Bun.Build.CompileTarget,
-          executablePath: await fetchRuntime(target),
-        }),
-        outfile: draft,
-        assets: [join(ROOT, "migrations"), join(work, "console")],
-        // Parley is run in other people's repositories, whose files must neither configure it nor run in it.
-        autoloadDotenv: false,
-        autoloadBunfig: false,
-      },
-    });
     // Renamed into place, so that a bus that runs the old executable is not disturbed.
-    renameSync(draft, outfile);
+    renameSync(await link(work, target, await profileStart(work)), outfile);
   } finally {
     rmSync(work, { recursive: true, force: true });
   }

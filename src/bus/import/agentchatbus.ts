@@ -137,7 +137,7 @@ export async function importAgentChatBus({
     await write(() => {
       for (const [id, own] of Map.groupBy(rows, (row) => row.thread_id)) addMessages(id, own, metadata);
     });
-    bus.index.catchUpSoon();
   }
+  bus.index.catchUpSoon();
   return counts;
 }

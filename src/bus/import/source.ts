@@ -64,7 +64,7 @@ export interface SourceTemplate {
 
 export type Source = Awaited<ReturnType<typeof openSource>>;
 
-const SLICE_ROWS = 200;
+const SLICE_ROWS = 100;
 const SLICE_CHARACTERS = 512 * 1024;
 
 const WORKER = join(import.meta.dir, Bun.isStandaloneExecutable ? "bus/import/stage-worker.js" : "stage-worker.ts");
