@@ -38,7 +38,10 @@ export function createPreflight(context: Context, { catalog, registry, runtime, 
     if (!Bun.deepEquals(system, adapter.system)) await catalog.update(adapter.id, () => ({ system }));
     // A built-in that the user does not have is no reason to contact anyone.
     if (adapter.definition.source === "registry" || found({ ...adapter, system })) {
-      await registry.latest(adapter.definition.registryId);
+      const { registryId } = adapter.definition;
+      const before = registry.known(registryId)?.version;
+      const entry = await registry.latest(registryId);
+      if (entry?.version !== before) context.emit("adapter.changed", { id: adapter.id });
     }
   }
 

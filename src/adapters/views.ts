@@ -144,8 +144,8 @@ export interface SkillCell {
   detail?: string;
 }
 
-export interface MatrixView extends PackView {
-  agents: { id: string; name: string; folder: string; launchable: boolean }[];
+export interface MatrixView extends Omit<PackView, "skills"> {
+  agents: { id: string; name: string; folder: string; launchable: boolean; custom: boolean }[];
   skills: (SkillView & { cells: Record<string, SkillCell> })[];
 }
 

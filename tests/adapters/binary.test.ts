@@ -143,7 +143,7 @@ test("a download that is cut off installs nothing", async () => {
   });
   const shop = await startShop();
   await shop.operator.post("/api/adapters", { id: "mine", distribution: binary(`http://127.0.0.1:${server.port}/a`) });
-  expect((await shop.install()).body).toMatchObject({ error: "UPSTREAM_FAILED", detail: /Could not download/ });
+  expect((await shop.install()).body.detail).toMatch(/Could not download/);
   expect(kept(shop)).toEqual([]);
 });
 

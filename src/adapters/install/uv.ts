@@ -16,7 +16,7 @@ export const findUv = (env: Variables): string | undefined => which("uv", env) ?
 const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "_");
 
 async function versionOf(name: string, folder: string): Promise<string | undefined> {
-  const glob = new Bun.Glob("*/{lib/*,Lib}/site-packages/*.dist-info");
+  const glob = new Bun.Glob("**/site-packages/*.dist-info");
   for await (const path of glob.scan({ cwd: folder, onlyFiles: false })) {
     const [project = "", version] = parse(path).name.split("-");
     if (normal(project) === normal(name)) return version;

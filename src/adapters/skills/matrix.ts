@@ -71,6 +71,7 @@ export function createMatrix(context: Context, catalog: Catalog, library: Librar
           name: adapter.definition.name,
           folder,
           launchable: !("reason" in locate(context, adapter)),
+          custom: adapter.definition.source !== "built_in",
         })),
         skills: pack.skills.map((skill) => ({ ...skill, cells: cellsOf(skill.name) })),
       };
