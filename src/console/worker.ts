@@ -9,7 +9,7 @@ const JOBS = {
 
   async diagram(source: string, dark: boolean): Promise<string> {
     const { default: mermaid } = await import("mermaid");
-    const config = { securityLevel: "strict", theme: dark ? "dark" : "neutral" } as const;
+    const config = { securityLevel: "strict", theme: dark ? "dark" : "default" } as const;
     return (await mermaid.render("diagram", source, { config })).svg;
   },
 

@@ -1,6 +1,6 @@
 import { afterAll, test } from "bun:test";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
-import { findChromium, launchChromium } from "./chromium.ts";
+import { findChromium, launchChromium, signedInState } from "./chromium.ts";
 import { cleanUp } from "./cleanup.ts";
 
 export interface OpenOptions extends BrowserContextOptions {
@@ -27,12 +27,7 @@ export function useBrowser() {
       viewport: { width: 1360, height: 860 },
       locale: "en-US",
       reducedMotion: "reduce",
-      storageState: {
-        cookies: [],
-        origins: signedIn
-          ? [{ origin: bus.url, localStorage: [{ name: "parley.token", value: JSON.stringify(bus.token) }] }]
-          : [],
-      },
+      storageState: signedIn ? signedInState(bus) : undefined,
       ...rest,
     });
     context.setDefaultTimeout(30_000);

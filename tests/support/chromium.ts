@@ -25,3 +25,9 @@ export function launchChromium(executablePath: string): Promise<Browser> {
     ],
   });
 }
+
+/** What a browser has stored once it is signed in to this bus. */
+export const signedInState = ({ url, token }: { url: string; token: string }) => ({
+  cookies: [],
+  origins: [{ origin: url, localStorage: [{ name: "parley.token", value: JSON.stringify(token) }] }],
+});

@@ -6,6 +6,7 @@ import { duration } from "../core/format.ts";
 import { plural, t } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { navigate } from "../core/router.ts";
+import { Markdown } from "../text/markdown.tsx";
 import type { Room } from "../thread/room.ts";
 import { Button } from "../ui/button.tsx";
 import { Fold } from "../ui/fold.tsx";
@@ -63,6 +64,8 @@ function Recovery({ room, turn }: Props): VNode | null {
 }
 
 export function FinishedTurn({ room, turn }: Props): VNode {
+  // The thread's message has only the first paragraph, since agents read it too.
+  const evidence = turn.error?.split("\n\n").slice(1).join("\n\n");
   const summary = (
     <>
       <span class={turn.status === "failed" ? "bad" : undefined}>{outcomeOf(turn)}</span>
@@ -75,6 +78,7 @@ export function FinishedTurn({ room, turn }: Props): VNode {
       <Fold class="turn" summary={summary}>
         {() => <Details room={room} turn={turn} />}
       </Fold>
+      {evidence && <Markdown text={evidence} />}
       {turn.status === "failed" && <Recovery room={room} turn={turn} />}
     </>
   );

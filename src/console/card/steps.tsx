@@ -68,12 +68,12 @@ function Tool({ part, root }: { part: ToolPart; root?: string | null }): VNode {
     <Fold class="step" summary={summary}>
       {() => (
         <>
-          {command && <Output text={`$ ${command}`} />}
           {!command && !diffs.length && input != null && <Output text={asText(input)} />}
           {diffs.map((diff, at) => (
             <FileDiff key={at} diff={diff} root={root} />
           ))}
-          {text ? <Output text={text} /> : !diffs.length && <p class="hint">{t("No output")}</p>}
+          {(text || command) && <Output command={command} text={text} />}
+          {!text && !diffs.length && <p class="hint">{t("No output")}</p>}
         </>
       )}
     </Fold>
@@ -90,7 +90,7 @@ function Step({ part, root }: { part: CardPart; root?: string | null }): VNode {
   const summary = (
     <>
       <Brain />
-      <span class="step-title">{t("Thinking")}</span>
+      <span class="clip step-title">{t("Thinking")}</span>
       <span class="clip">{part.text.slice(0, 200).replaceAll("**", "")}</span>
     </>
   );

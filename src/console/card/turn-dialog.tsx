@@ -7,8 +7,10 @@ import { dateTimeOf } from "../core/format.ts";
 import { plural, t } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { Output } from "../text/code.tsx";
+import { Markdown } from "../text/markdown.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { Fold } from "../ui/fold.tsx";
 import { Loaded, Loading, Notice } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { outcomeOf } from "./finished-turn.tsx";
@@ -29,6 +31,15 @@ async function readStart(url: string): Promise<string> {
   return text;
 }
 
+function indented(line: string): string {
+  try {
+    return JSON.stringify(JSON.parse(line), null, 2);
+  } catch {
+    // The last line may be cut short.
+    return line;
+  }
+}
+
 function Transcript({ id }: { id: string }): VNode {
   const url = path`/api/turns/${id}/transcript`;
   const [text, setText] = useState<string>();
@@ -37,7 +48,17 @@ function Transcript({ id }: { id: string }): VNode {
   if (!text) return <p class="muted">{t("The agent was never prompted, so there is no transcript.")}</p>;
   return (
     <div class="stack">
-      <Output text={text.slice(0, SHOWN_CHARACTERS)} isWhole />
+      <div class="transcript">
+        {text
+          .slice(0, SHOWN_CHARACTERS)
+          .trimEnd()
+          .split("\n")
+          .map((line, at) => (
+            <Fold key={at} class="step" summary={<code class="clip">{line.slice(0, 200)}</code>}>
+              {() => <Output text={indented(line)} />}
+            </Fold>
+          ))}
+      </div>
       <div class="row">
         <Button small icon={Download} onClick={() => download(url, `turn-${id}.jsonl`)}>
           {t("Download")}
@@ -65,13 +86,17 @@ export function TurnDialog({ id, firstTab, onClose }: { id: string; firstTab: Tu
     <Dialog title={t("Turn of {name}", { name: detail.data?.handle ?? "…" })} size="large" onClose={onClose}>
       <Loaded of={detail}>
         {(turn) => (
-          <div class="stack tight turn-detail">
+          <div class="stack tight">
             <p class="muted">
               {dateTimeOf(turn.started_at)} · {outcomeOf(turn)}
               {turn.ignored_lines > 0 &&
                 ` · ${plural(turn.ignored_lines, "{count} line ignored", "{count} lines ignored")}`}
             </p>
-            {turn.error && <Notice tone="bad">{turn.error}</Notice>}
+            {turn.error && (
+              <Notice tone="bad">
+                <Markdown text={turn.error} />
+              </Notice>
+            )}
             <Tabs label={t("Turn of {name}", { name: turn.handle })} tabs={tabs} value={tab} onChange={setTab}>
               {tab === "steps" &&
                 (turn.card.parts.length ? (

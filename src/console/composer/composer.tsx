@@ -173,9 +173,7 @@ export function Composer({ room }: { room: Room }): VNode {
           aria-label={t("Message")}
           aria-autocomplete="list"
           {...(active >= 0 && { "aria-controls": "suggestions", "aria-activedescendant": `suggestions-${active}` })}
-          placeholder={
-            isNote ? t("Write a note that no agent sees") : t("Write a message. @ for agents and files, / for commands")
-          }
+          placeholder={isNote ? t("Write a note that no agent sees") : t("Message, @agent, @file or /command")}
           value={text}
           onInput={({ currentTarget }) => {
             change({ text: currentTarget.value });

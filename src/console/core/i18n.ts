@@ -32,7 +32,7 @@ export function addMessages(area: Messages): Promise<void> {
 /** Translates an English literal, and fills in its `{placeholders}`. */
 export function t(english: string, values: Record<string, string | number> = {}): string {
   return (translations.value.get(english) ?? english).replace(/\{(\w+)\}/g, (whole, name: string) => {
-    const value = values[name] ?? whole;
+    const value = (Object.hasOwn(values, name) ? values[name] : undefined) ?? whole;
     return typeof value === "number" ? value.toLocaleString(language.value) : value;
   });
 }

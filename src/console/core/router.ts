@@ -8,8 +8,17 @@ export interface Place {
   query: URLSearchParams;
 }
 
+function decoded(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    // An address typed with a stray % names nothing, and its page says so.
+    return part;
+  }
+}
+
 const here = (): Place => ({
-  parts: location.pathname.split("/").filter(Boolean).map(decodeURIComponent),
+  parts: location.pathname.split("/").filter(Boolean).map(decoded),
   query: new URLSearchParams(location.search),
 });
 

@@ -24,6 +24,15 @@ const ICONS = new Map<string, LucideIcon>([
   ["workspace", FolderOpen],
 ]);
 
+const ORDER = ["allow_once", "reject", "reject_once", "allow_always", "reject_always"];
+
+/** Characters that hide or reorder text are spelled out, so that a command cannot look like another. */
+const revealed = (text: string): string =>
+  text.replace(
+    /[^\P{Cc}\n\t]|\p{Bidi_Control}|[\u200b\u2060\ufeff]/gu,
+    (each) => `\\u{${each.charCodeAt(0).toString(16)}}`,
+  );
+
 function Expiry({ at }: { at: string }): VNode {
   return <span class="hint">{t("Expires in {time}", { time: duration(Date.parse(at) - nowBySecond()) })}</span>;
 }
@@ -44,7 +53,7 @@ function Detail({ decision: { detail, agent_id } }: { decision: DecisionView }):
         (each, at) =>
           each && (
             <Scroller key={at} class="asked">
-              <pre>{each}</pre>
+              <pre>{revealed(each)}</pre>
             </Scroller>
           ),
       )}
@@ -56,7 +65,9 @@ function Detail({ decision: { detail, agent_id } }: { decision: DecisionView }):
 }
 
 export function DecisionCard({ decision, showsThread }: { decision: DecisionView; showsThread: boolean }): VNode {
-  const { id, kind, title, options, fields, expires_at } = decision;
+  const { id, kind, title, fields, expires_at } = decision;
+  // Agents list these in any order, and a digit should mean the same for all of them.
+  const options = decision.options.toSorted((a, b) => ORDER.indexOf(a.kind ?? "") - ORDER.indexOf(b.kind ?? ""));
   const [values, setValues] = useState<Record<string, unknown>>(() =>
     // A box that is left unticked is an answer too.
     Object.fromEntries(
@@ -66,7 +77,7 @@ export function DecisionCard({ decision, showsThread }: { decision: DecisionView
   const [chosen, setChosen] = useState<string>();
   const [error, setError] = useState<string>();
   const Icon = ICONS.get(kind) ?? CircleQuestionMark;
-  // An agent may list "always allow" first, which must not be the one that stands out.
+
   const usual = options.find((option) => option.kind === "allow_once") ?? options.find((option) => !option.kind);
 
   async function answer(option: DecisionOption | undefined): Promise<void> {
@@ -100,7 +111,7 @@ export function DecisionCard({ decision, showsThread }: { decision: DecisionView
         )}
       </header>
       <Detail decision={decision} />
-      {fields.length > 0 && <DecisionFields fields={fields} values={values} onChange={setValues} />}
+      {fields.length > 0 && <DecisionFields title={title} fields={fields} values={values} onChange={setValues} />}
       {error && <Notice tone="bad">{error}</Notice>}
       <footer class="row wrap">
         {options.map((option, at) => (
@@ -109,11 +120,12 @@ export function DecisionCard({ decision, showsThread }: { decision: DecisionView
             class={classes(option === usual && "urgent")}
             busy={chosen === option.id}
             aria-keyshortcuts={String(at + 1)}
-            onClick={() => void answer(option)}
+            // The second click of a double click would land on the decision that has moved up into this one's place.
+            onClick={({ detail }) => detail < 2 && void answer(option)}
           >
-            {option.label}
+            {t(option.label)}
             {at < 9 && (
-              <span aria-hidden="true">
+              <span class="key" aria-hidden="true">
                 <kbd>{at + 1}</kbd>
               </span>
             )}

@@ -6,12 +6,19 @@ import { FolderPicker } from "../people/folder-picker.tsx";
 import { Check, TextField } from "../ui/fields.tsx";
 
 interface InputProps {
+  /** The decision's title has said it already. */
+  hideLabel: boolean;
   field: DecisionField;
   value: unknown;
   onChange(value: unknown): void;
 }
 
-function Choices({ field: { label, description, type, options = [], other }, value, onChange }: InputProps): VNode {
+function Choices({
+  field: { label, description, type, options = [], other },
+  hideLabel,
+  value,
+  onChange,
+}: InputProps): VNode {
   const name = useId();
   const [own, setOwn] = useState("");
   const isMany = type === "choices";
@@ -23,7 +30,7 @@ function Choices({ field: { label, description, type, options = [], other }, val
   }
   return (
     <fieldset class="field">
-      <legend>{label}</legend>
+      <legend class={hideLabel ? "visually-hidden" : undefined}>{label}</legend>
       {description && <p class="hint">{description}</p>}
       {options.map(({ id, label, description }) => (
         <Check
@@ -62,7 +69,7 @@ function NumberInput({ field: { label, description }, value, onChange }: InputPr
 
 function Input(props: InputProps): VNode {
   const { field, value, onChange } = props;
-  const shared = { label: field.label, hint: field.description, onChange };
+  const shared = { label: t(field.label), hint: field.description, onChange };
   if (field.type === "choice" || field.type === "choices") return <Choices {...props} />;
   if (field.type === "number") return <NumberInput {...props} />;
   if (field.type === "boolean") return <Check {...shared} checked={value === true} />;
@@ -71,18 +78,20 @@ function Input(props: InputProps): VNode {
 }
 
 interface FieldsProps {
+  title: string;
   fields: DecisionField[];
   values: Record<string, unknown>;
   onChange(values: Record<string, unknown>): void;
 }
 
-export function DecisionFields({ fields, values, onChange }: FieldsProps): VNode {
+export function DecisionFields({ title, fields, values, onChange }: FieldsProps): VNode {
   return (
     <div class="stack">
       {fields.map((field) => (
         <Input
           key={field.id}
           field={field}
+          hideLabel={fields.length === 1 && title.endsWith(field.label)}
           value={Object.hasOwn(values, field.id) ? values[field.id] : field.default}
           onChange={(value) => onChange({ ...values, [field.id]: value })}
         />

@@ -1,12 +1,12 @@
 import {
   Bot,
+  CircleStop,
   Inbox,
   Keyboard,
   type LucideIcon,
   Moon,
   ScrollText,
   Search,
-  Square,
   SquarePen,
   Sun,
   Trash,
@@ -62,7 +62,7 @@ function commands(): Entry[] {
     ...(room
       ? forOperator(
           entry(Bot, t("Add an agent"), () => openAddAgent(room), here),
-          entry(Square, t("Stop all"), () => api.post(`${room.url}/stop`), here),
+          entry(CircleStop, t("Stop all"), () => api.post(`${room.url}/stop`), here),
         )
       : []),
     ...(thread ? threadActions(thread).map(({ icon, label, run }) => entry(icon, label, run, here)) : []),
@@ -86,7 +86,9 @@ export function Palette({ onClose }: { onClose(): void }): VNode {
   const found = useResource<ThreadPage<ThreadView>>(
     typed ? path`/api/threads?topic=${typed}&order=activity&include_archived=true&limit=${SHOWN_THREADS}` : undefined,
   );
-  const known = listedThreads.value.filter(({ topic }) => matches(topic)).slice(0, typed ? SHOWN_THREADS : 4);
+  const known = listedThreads.value
+    .filter(({ id, topic }) => matches(topic) && (typed || id !== currentRoom.value?.id))
+    .slice(0, typed ? SHOWN_THREADS : 4);
   const asEntry = (thread: ThreadView): Entry => ({
     icon: <ThreadMark thread={thread} />,
     label: thread.topic,

@@ -7,6 +7,7 @@ import { age, dateTimeOf } from "../core/format.ts";
 import { t } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { navigate, place, threadUrl } from "../core/router.ts";
+import { operatorName } from "../state/labels.ts";
 import { knownThread } from "../state/threads.ts";
 import { Button } from "../ui/button.tsx";
 import { isComposing, moveFocus } from "../ui/keys.ts";
@@ -39,7 +40,7 @@ function Hits({ hits }: { hits: SearchHit[] }): VNode {
         <a key={hit.message_id} href={threadUrl(hit.thread_id, hit.seq)}>
           <span class="row">
             <strong class="clip">{hit.thread_topic}</strong>
-            <span class="hint clip grow">{hit.author === "operator" ? t("You") : hit.author}</span>
+            <span class="hint clip grow">{hit.author === "operator" ? operatorName() : hit.author}</span>
             <span class="hint" title={dateTimeOf(hit.created_at)}>
               {age(hit.created_at)}
             </span>

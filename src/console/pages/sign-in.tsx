@@ -38,7 +38,8 @@ export function SignIn(): VNode {
       >
         <TextField
           type="password"
-          label={t("Or paste that link, or a token")}
+          label={t("Or paste a link or a token")}
+          hint={t("“parley open --print” prints a link for a browser on another machine.")}
           value={pasted}
           onChange={setPasted}
           required

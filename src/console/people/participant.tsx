@@ -1,4 +1,15 @@
-import { BellRing, Crown, RotateCw, Settings2, Square, UserX } from "lucide-preact";
+import {
+  BellRing,
+  CircleStop,
+  Cpu,
+  Crown,
+  type LucideIcon,
+  RotateCw,
+  Route,
+  Settings2,
+  Shield,
+  UserX,
+} from "lucide-preact";
 import type { VNode } from "preact";
 import type { ParticipantView } from "../../bus/participants.ts";
 import type { SeatView } from "../../team/views.ts";
@@ -23,13 +34,14 @@ export const spending = (turns: number, ms: number, cost: SeatView["totals"]["co
   [plural(turns, "{count} turn", "{count} turns"), duration(ms), cost && money(cost)].filter(Boolean).join(" · ");
 
 interface PickerProps {
+  icon: LucideIcon;
   name: string;
   value: unknown;
   choices: { value: string; label: string }[];
   onPick(value: string): unknown;
 }
 
-function Picker({ name, value, choices, onPick }: PickerProps): VNode {
+function Picker({ icon, name, value, choices, onPick }: PickerProps): VNode {
   const shown = choices.find((choice) => choice.value === value)?.label ?? String(value);
   const items = choices.map((choice) => ({
     label: choice.label,
@@ -37,7 +49,7 @@ function Picker({ name, value, choices, onPick }: PickerProps): VNode {
     run: () => onPick(choice.value),
   }));
   return (
-    <Menu class="chip" label={`${name}: ${shown}`} items={items}>
+    <Menu class="chip" icon={icon} label={`${name}: ${shown}`} items={items}>
       <span class="clip">{shown}</span>
     </Menu>
   );
@@ -51,6 +63,7 @@ function SeatDetails({ seat }: { seat: SeatView }): VNode {
       {seat.role && <p class="hint role">{seat.role}</p>}
       <div class="chips">
         <Picker
+          icon={Shield}
           name={t("Permissions")}
           value={seat.permissions}
           choices={choicesOf(policyNames())}
@@ -61,6 +74,7 @@ function SeatDetails({ seat }: { seat: SeatView }): VNode {
           .map(({ id, name, value, choices = [] }) => (
             <Picker
               key={id}
+              icon={id === "model" ? Cpu : Route}
               name={name}
               value={value}
               choices={choices.map((choice) => ({ value: choice.value, label: choice.name }))}
@@ -133,7 +147,7 @@ export function Participant({ room, participant }: { room: Room; participant: Pa
           <Button
             kind="ghost"
             small
-            icon={Square}
+            icon={CircleStop}
             label={t("Stop {name}", { name: handle })}
             onClick={() => api.post(`${seatUrl(seat)}/cancel`)}
           />

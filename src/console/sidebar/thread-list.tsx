@@ -40,7 +40,7 @@ export function ThreadMark({ thread: { id, status } }: { thread: ThreadView }): 
   return <i class={`state ${look}`} role="img" aria-label={label} title={label} />;
 }
 
-function Row({ thread, depth }: { thread: ThreadView; depth: number }): VNode {
+function Row({ thread, depth, isFirst }: { thread: ThreadView; depth: number; isFirst: boolean }): VNode {
   const isOpen = thread.id === openId.value;
   const unread = isOperator.value && !isOpen ? unreadIn(thread) : 0;
   return (
@@ -48,6 +48,8 @@ function Row({ thread, depth }: { thread: ThreadView; depth: number }): VNode {
       class={classes("nav-item", unread && "unread", hasEnded(thread) && "muted")}
       style={{ "--depth": Math.min(depth, 3) }}
       href={threadUrl(thread.id)}
+      // The arrow keys move within the list, so that Tab gets past it.
+      tabIndex={isOpen || isFirst ? 0 : -1}
       aria-current={isOpen ? "page" : undefined}
       title={thread.topic}
     >
@@ -68,8 +70,8 @@ export function ThreadList(): VNode {
   const threads = listedThreads.value;
   const ids = new Set(threads.map(({ id }) => id));
   const childrenOf = Map.groupBy(threads, ({ parent_id }) => (parent_id && ids.has(parent_id) ? parent_id : undefined));
-  const rows = (thread: ThreadView, depth: number): VNode[] => [
-    <Row key={thread.id} thread={thread} depth={depth} />,
+  const rows = (thread: ThreadView, depth: number, isFirst = false): VNode[] => [
+    <Row key={thread.id} thread={thread} depth={depth} isFirst={isFirst} />,
     ...(childrenOf.get(thread.id) ?? [])
       .toSorted((a, b) => a.created_at.localeCompare(b.created_at))
       .flatMap((child) => rows(child, depth + 1)),
@@ -107,7 +109,7 @@ export function ThreadList(): VNode {
                 )}
               </div>
             )}
-            {!isFolded && members.flatMap((thread) => rows(thread, 0))}
+            {!isFolded && members.flatMap((thread, at) => rows(thread, 0, at === 0))}
           </Fragment>
         );
       })}

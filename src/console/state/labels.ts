@@ -2,6 +2,7 @@ import type { ParticipantView } from "../../bus/participants.ts";
 import type { ThreadState } from "../../bus/threads.ts";
 import type { SeatView } from "../../team/views.ts";
 import { t } from "../core/i18n.ts";
+import { isOperator } from "../core/session.ts";
 
 export type Policy = SeatView["permissions"];
 export type Presence = SeatView["status"] | ParticipantView["status"];
@@ -44,3 +45,5 @@ export const policyHints = (): Record<Policy, string> => ({
 /** A table of names as the options of a select or a menu. */
 export const choicesOf = <Value extends string>(names: Record<Value, string>): { value: Value; label: string }[] =>
   Object.entries<string>(names).map(([value, label]) => ({ value: value as Value, label }));
+
+export const operatorName = (): string => (isOperator.value ? t("You") : t("Operator"));

@@ -13,7 +13,7 @@ const PAGE = 100;
 
 export const filter = signal<ThreadFilter>("all");
 export const topicFilter = signal("");
-export const hasMoreThreads = signal(false);
+
 export const areThreadsLoaded = signal(false);
 
 /** The most recently active threads, and those that events have brought since. Never all of them. */
@@ -23,7 +23,8 @@ const revision = signal(0);
 const changed = throttle(100, () => {
   revision.value = revision.peek() + 1;
 });
-let cursor: string | null = null;
+/** Where the bus has more. */
+const cursor = signal<string | null>(null);
 
 export const unreadIn = (thread: ThreadView): number => Math.max(0, thread.latest_seq - thread.read_seq);
 export const hasEnded = ({ status }: ThreadView): boolean => status === "closed" || status === "archived";
@@ -39,8 +40,11 @@ const byActivity = computed(() => {
   return [...known.values()].sort((a, b) => (a.updated_at < b.updated_at ? 1 : a.updated_at > b.updated_at ? -1 : 0));
 });
 
+const passing = computed(() => byActivity.value.filter(passes));
+
 /** What the sidebar shows, most recently active first. */
-export const listedThreads = computed(() => byActivity.value.filter(passes).slice(0, limit.value));
+export const listedThreads = computed(() => passing.value.slice(0, limit.value));
+export const hasMoreThreads = computed(() => cursor.value !== null || passing.value.length > limit.value);
 
 export const recentWorkspaces = computed(() => [
   ...new Set(byActivity.value.flatMap(({ workspace, parent_id }) => (workspace && !parent_id ? [workspace] : []))),
@@ -59,8 +63,10 @@ export function isWithin(id: string | null | undefined, ancestorId: string): boo
 export function keepThread(thread: ThreadView): void {
   known.set(thread.id, thread);
   if (known.size > limit.peek() + 1000) {
-    hasMoreThreads.value = true;
-    for (const { id } of byActivity.peek().slice(limit.peek() + 500)) known.delete(id);
+    revision.value++;
+    const dropped = byActivity.peek().slice(limit.peek() + 500);
+    for (const { id } of dropped) known.delete(id);
+    cursor.value = new Date(Date.parse(dropped[0]?.updated_at ?? "") + 1).toISOString();
   }
   changed();
 }
@@ -81,17 +87,15 @@ function readPage(more: Record<string, string> = {}): Promise<ThreadPage<ThreadV
 }
 
 function keepPage(page: ThreadPage<ThreadView>): void {
-  cursor = page.next_cursor;
-  hasMoreThreads.value = page.has_more;
+  cursor.value = page.next_cursor;
   areThreadsLoaded.value = true;
   for (const thread of page.threads) known.set(thread.id, thread);
   revision.value++;
 }
 
 export async function showMoreThreads(): Promise<void> {
-  const page = await readPage(cursor ? { before: cursor } : {});
+  if (cursor.value) keepPage(await readPage({ before: cursor.value }));
   limit.value += PAGE;
-  keepPage(page);
 }
 
 export function followThreads(): void {

@@ -37,7 +37,13 @@ function Diagram({ code }: { code: string }): VNode {
   }
   const [, width] = drawn.value.match(/viewBox="\S+ \S+ ([\d.]+)/) ?? [];
   const source = `data:image/svg+xml,${encodeURIComponent(drawn.value.toWellFormed())}`;
-  return <img class="diagram" src={source} width={Math.ceil(Number(width))} alt={t("Diagram")} />;
+  // A wide one shrinks only while it can still be read, and then scrolls.
+  const style = { width: `${width}px`, minWidth: `${Number(width) * 0.7}px` };
+  return (
+    <Scroller class="diagram">
+      <img src={source} style={style} alt={t("Diagram")} />
+    </Scroller>
+  );
 }
 
 export function CodeBlock({ code, language }: { code: string; language: string }): VNode {
@@ -64,11 +70,12 @@ const SHOWN_OUTPUT = 20_000;
 const COLOUR_CODES = /\u001b\[[\d;?]*[a-z]/gi;
 
 /** A program's output or any other plain text. Of a long one it shows the end, until asked for more. */
-export function Output({ text, isWhole }: { text: string; isWhole?: boolean }): VNode {
-  const [shown, setShown] = useState(isWhole ? text.length : SHOWN_OUTPUT);
+export function Output({ text, command }: { text: string; command?: string }): VNode {
+  const [shown, setShown] = useState(SHOWN_OUTPUT);
   return (
     <div class="output">
       <Scroller>
+        {command && <pre class="accent">$ {command}</pre>}
         {text.length > shown && (
           <button type="button" class="link" onClick={() => setShown(shown * 4)}>
             {t("Show earlier")}
@@ -76,7 +83,7 @@ export function Output({ text, isWhole }: { text: string; isWhole?: boolean }): 
         )}
         <pre>{text.slice(-shown).replace(COLOUR_CODES, "")}</pre>
       </Scroller>
-      <CopyButton text={text} />
+      <CopyButton text={text || (command ?? "")} />
     </div>
   );
 }

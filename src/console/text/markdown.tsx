@@ -126,14 +126,14 @@ interface Block {
 }
 
 function blocksOf(text: string): Block[] {
+  const verbatim = [{ raw: text, shown: <p class="verbatim">{text}</p> }];
+  // Nested deeply enough, Markdown stalls the parser or overflows its stack.
+  if (/^(?:[-*+] |\d[.)] ){100}/m.test(text)) return verbatim;
   try {
-    return Lexer.lex(text, { gfm: true, breaks: true }).map((token) => ({
-      raw: token.raw,
-      shown: node(token as MarkedToken, 0),
-    }));
+    const tokens = Lexer.lex(text, { gfm: true, breaks: true }) as MarkedToken[];
+    return tokens.map((token) => ({ raw: token.raw, shown: node(token, 0) }));
   } catch {
-    // Nested deeply enough, Markdown overflows the parser's stack.
-    return [{ raw: text, shown: <p class="verbatim">{text}</p> }];
+    return verbatim;
   }
 }
 

@@ -6,6 +6,7 @@ import { api, path } from "../core/api.ts";
 import { dateTimeOf } from "../core/format.ts";
 import { t } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
+import { operatorName } from "../state/labels.ts";
 import { FileDiff } from "../text/diff.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -53,7 +54,7 @@ export function HistoryDialog({ id, onClose }: { id: string; onClose(): void }):
           <div class="stack">
             {edits
               .map(({ version, old_content, edited_by, created_at }, at) => {
-                const title = `${edited_by === "operator" ? t("You") : t("Its author")} · ${dateTimeOf(created_at)}`;
+                const title = `${edited_by === "operator" ? operatorName() : t("Its author")} · ${dateTimeOf(created_at)}`;
                 const new_text = edits[at + 1]?.old_content ?? current_content;
                 return <FileDiff key={version} diff={{ path: title, old_text: old_content, new_text }} />;
               })

@@ -1,5 +1,5 @@
 import { useComputed } from "@preact/signals";
-import { Copy, CornerUpLeft, History, Info, Link, Lock, Pencil, SmilePlus } from "lucide-preact";
+import { Braces, Copy, CornerUpLeft, History, Info, Link, Lock, Pencil, SmilePlus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { MessageView } from "../../bus/message-view.ts";
@@ -10,13 +10,15 @@ import { t } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { threadUrl } from "../core/router.ts";
 import { isOperator } from "../core/session.ts";
+import { operatorName } from "../state/labels.ts";
 import { adapterOf } from "../state/team.ts";
 import { Attached } from "../text/attachment.tsx";
+import { Output } from "../text/code.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { Avatar, Handle } from "../ui/avatar.tsx";
 import { Button, classes } from "../ui/button.tsx";
 import { copyText } from "../ui/copy.tsx";
-import { openDialog } from "../ui/dialog.tsx";
+import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { lazy } from "../ui/lazy.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { Badge } from "../ui/states.tsx";
@@ -34,9 +36,16 @@ const HistoryDialog = lazy(async () => (await import("./editing.tsx")).HistoryDi
 const REACTIONS = ["👍", "👎", "✅", "👀", "🎉", "❓"];
 
 export const authorOf = ({ author, author_kind }: MessageView): string =>
-  author_kind === "operator" ? t("You") : author;
+  author_kind === "operator" ? operatorName() : author;
 
 const showHistory = ({ id }: MessageView): void => openDialog((close) => <HistoryDialog id={id} onClose={close} />);
+
+const showMetadata = ({ metadata }: MessageView): void =>
+  openDialog((close) => (
+    <Dialog title={t("Metadata")} onClose={close}>
+      <Output text={JSON.stringify(metadata, null, 2)} />
+    </Dialog>
+  ));
 
 function react({ id, reactions }: MessageView, reaction: string): Promise<unknown> {
   const isMine = reactions.some((each) => each.reaction === reaction && each.agent_id === "operator");
@@ -53,7 +62,9 @@ function Reactions({ message }: { message: MessageView }): VNode {
           key={reaction}
           type="button"
           class="reaction"
-          title={all.map(({ agent_id, agent_name }) => (agent_id === "operator" ? t("You") : agent_name)).join(", ")}
+          title={all
+            .map(({ agent_id, agent_name }) => (agent_id === "operator" ? operatorName() : agent_name))
+            .join(", ")}
           aria-pressed={all.some(({ agent_id }) => agent_id === "operator")}
           disabled={!isOperator.value}
           onClick={() => attempt(() => react(message, reaction))}
@@ -113,6 +124,7 @@ function Actions({ room, message, edit }: Props & { edit(): void }): VNode {
             message.author_kind !== "system" &&
             !message.truncated && { label: t("Edit"), icon: Pencil, run: edit },
           message.edit_version > 0 && { label: t("Edit history"), icon: History, run: () => showHistory(message) },
+          message.metadata && { label: t("Metadata"), icon: Braces, run: () => showMetadata(message) },
         ]}
       />
     </div>
@@ -152,6 +164,11 @@ function Marks({ room, message }: Props): VNode {
         </Badge>
       )}
       {metadata?.stop_reason && <Badge>{t("Stops: {reason}", { reason: metadata.stop_reason })}</Badge>}
+      {author_kind === "system" && typeof metadata?.task_id === "string" && (
+        <a class="hint link" href={threadUrl(metadata.task_id)}>
+          {t("Open the task")}
+        </a>
+      )}
       {edit_version > 0 && (
         <button type="button" class="hint" onClick={() => showHistory(message)}>
           {t("edited")}
