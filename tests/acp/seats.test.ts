@@ -21,7 +21,6 @@ test("Cursor, at a configured command, logs in, asks its own question and resume
     resume: "unadvertised",
     idField: "chatId",
     stringPrompt: true,
-    mcp: "ignore",
   });
   const team = await startTeam({ cursorAgentCommand: launcherOf(agent) });
   const questions = [{ id: "q", prompt: "Which?", options: [{ id: "a", label: "A" }] }];
