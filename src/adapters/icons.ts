@@ -31,9 +31,13 @@ function isMonochrome(svg: string): boolean {
       .filter((paint) => !/^(none|transparent|inherit|currentcolor)$/.test(paint))
       .map((paint) => Bun.color(paint, "[rgb]")?.join() ?? paint),
   );
+  // A shape that names no paint and inherits none is black, beside whatever colour the others have.
+  const isInherited = /<(svg|g)\b[^<>]*fill|<style/i.test(svg);
+  const shapes = svg.match(/<(path|rect|circle|ellipse|polygon)\b[^<>]*/gi) ?? [];
+  if (!isInherited && shapes.some((shape) => !/fill|stroke/i.test(shape))) colours.add("0,0,0");
   if (colours.size > 1 || /<image\b/i.test(svg)) return false;
   const channels = [...colours].flatMap((colour) => colour.split(",").map(Number));
-  // With no colour named, it is black. A single colour of a brand stays as it is.
+  // A single colour of a brand stays as it is.
   return !channels.length || Math.max(...channels) - Math.min(...channels) < 32;
 }
 

@@ -1,5 +1,5 @@
-import { symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type Header, pack } from "tar-stream";
 import { scratch, startBus } from "../support/bus.ts";
@@ -114,4 +114,28 @@ export async function startShop(flags = {}, env: Record<string, string> = {}) {
       return ((await child.stdout.text()) + (await child.stderr.text())).trim();
     },
   };
+}
+
+export const svg = (inside = '<circle cx="8" cy="8" r="7"/>') =>
+  `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">${inside}</svg>`;
+
+/** An entry of the ACP registry. */
+export const entry = (id: string, more: object = {}) => ({
+  id,
+  name: `The ${id} agent`,
+  version: "1.0.0",
+  description: `Does what ${id} does.`,
+  distribution: { npx: { package: `${id}@1.0.0` } },
+  ...more,
+});
+
+export const skill = (name: string) => `---\nname: ${name}\ndescription: Use it for ${name}.\n---\nSteps.\n`;
+
+/** A new folder with these files in it. */
+export function folderWith(files: Record<string, string | Uint8Array>, folder = scratch()): string {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
 }
