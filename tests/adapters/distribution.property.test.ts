@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { posix, win32 } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { bestChannel, PLATFORMS, pathInside, planOf } from "../../src/adapters/distribution.ts";
 import { readPasted } from "../../src/adapters/pasted.ts";
 import { ParleyError } from "../../src/errors.ts";

@@ -91,7 +91,7 @@ test("options are probed live, and defaults reach a new seat", async () => {
   await team.operator.patch("/api/adapters/ann", { defaults: { mode: null, fast: true } });
   await team.say("@ann hello");
   const [seat] = await team.operator.get(`${team.path}/seats`);
-  expect(seat.options.map(({ value }: any) => value)).toEqual(["auto", "large", true]);
+  expect(seat.options.map(({ value }: any) => value)).toEqual(["default", "large", true]);
 });
 
 test("MCP servers travel to the adapters that they are assigned to, with values that no client sees", async () => {
