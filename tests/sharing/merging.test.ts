@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { scratch } from "../support/bus.ts";
-import { type Checkout, repository } from "./repository.ts";
+import { type Checkout, checkoutAt, repository } from "./repository.ts";
 import { addAgent, atRest, startPair } from "./seats.ts";
 import { seatInWorktree, startWorktree } from "./worktree.ts";
 
@@ -76,6 +76,74 @@ describe("Merge", () => {
     expect(repo.git("show", "HEAD:second.txt")).toBe("2");
   });
 
+  test("is not upset by a lock that the agent's git has left", async () => {
+    const { repo, work, merge } = await startWorktree();
+    work.write({ "new.txt": "new\n" });
+    await Bun.write(join(work.git("rev-parse", "--absolute-git-dir"), "index.lock"), "");
+    expect([(await merge()).body.status, repo.read("new.txt")]).toEqual(["merged", "new\n"]);
+  });
+
+  test("takes edits that git was told to overlook, and those outside a sparse checkout", async () => {
+    const repo = repository({ "in/a": "a", "out/b": "b" });
+    repo.git("sparse-checkout", "set", "in");
+    const { work, merge, changes } = await startWorktree(repo);
+    work.git("update-index", "--assume-unchanged", "in/a");
+    work.write({ "in/a": "edited", "new/c": "c" });
+    expect((await changes()).files.map(({ path }: any) => path)).toEqual(["in/a", "new/c"]);
+    expect((await merge()).body.status).toBe("merged");
+    expect(["in/a", "out/b", "new/c"].map((name) => repo.git("show", `main:${name}`))).toEqual(["edited", "b", "c"]);
+  });
+
+  test("keeps the worktree for ignored files, but not for what a build makes again", async () => {
+    const { repo, work, merge, changes } = await startWorktree(
+      repository({ ".gitignore": "notes\n.env\nnode_modules" }),
+    );
+    work.write({ "new.txt": "new", "notes/plan.md": "plan", "app/.env": "key", "app/node_modules/x/index.js": "" });
+    expect((await changes()).left_out).toEqual(["app/.env", "notes/"]);
+    expect((await merge()).body.status).toBe("open");
+    expect([repo.read("new.txt"), work.read("notes/plan.md"), (await changes()).files]).toEqual(["new", "plan", []]);
+    for (const name of ["notes/plan.md", "app/.env"]) rmSync(join(work.path, name));
+    expect((await merge()).body.status).toBe("merged");
+  });
+
+  test("keeps the worktree for files in the folder of a submodule, which git does not see", async () => {
+    const { repo, work, merge, changes } = await startWorktree();
+    work.git("-c", "protocol.file.allow=always", "submodule", "add", repository().path, "lib");
+    work.commit({});
+    work.git("submodule", "deinit", "lib");
+    work.write({ "lib/fix.c": "fix" });
+    expect((await changes()).left_out).toEqual(["lib/"]);
+    expect((await merge()).body.status).toBe("open");
+    expect([work.read("lib/fix.c"), repo.read(".gitmodules")]).toEqual(["fix", expect.stringContaining("lib")]);
+  });
+
+  test("refuses a repository inside the worktree, of which the base would get no file", async () => {
+    const { repo, work, merge } = await startWorktree();
+    work.write({ "inner/x.txt": "x\n" });
+    const inner = checkoutAt(join(work.path, "inner"));
+    inner.git("init", "--quiet");
+    inner.commit({});
+    const before = repo.state();
+    expect((await merge()).body).toMatchObject({ error: "CONFLICT", files: ["inner"] });
+    expect([repo.state(), inner.read("x.txt")]).toEqual([before, "x\n"]);
+  });
+
+  test.skipIf(process.getuid?.() === 0)("succeeds when a file of the worktree cannot be deleted", async () => {
+    const { bus, work, merge } = await startWorktree();
+    work.write({ "sealed/x.txt": "x" });
+    chmodSync(join(work.path, "sealed"), 0o555);
+    const { body } = await merge();
+    await Bun.$`chmod -R u+w ${bus.home.worktrees}`;
+    expect([body.status, existsSync(work.path)]).toEqual(["merged", false]);
+  });
+
+  test("deletes what an earlier removal has left", async () => {
+    const { bus, merge } = await startWorktree();
+    await Bun.write(join(bus.home.worktrees, ".deleting-old/x.txt"), "x");
+    await merge();
+    expect(readdirSync(bus.home.worktrees)).toEqual([]);
+  });
+
   test("waits while the operator is rebasing the base", async () => {
     const { repo, work, merge } = await startWorktree();
     work.write({ "new.txt": "new\n" });
@@ -113,6 +181,23 @@ describe("a conflict", () => {
     expect((await bus.operator.get(route)).conflicts).toEqual([]);
     expect((await merge()).body.status).toBe("merged");
     expect(["a.txt", "new.txt", "theirs.txt"].map(repo.read)).toEqual(["both\n", "new\n", "t\n"]);
+  });
+
+  test("that git cannot mark is not merged until the agent has answered for it", async () => {
+    const { bus } = await startPair();
+    await addAgent(bus, "carol", { turns: [[{ crash: 1 }]] });
+    const repo = repository({ "logo.png": "\0old", "gone.txt": "old" });
+    const { thread, work, merge, route } = await seatInWorktree(bus, repo.path, { adapter: "carol" });
+    work.write({ "logo.png": "\0agent", "gone.txt": "agent" });
+    repo.git("rm", "--quiet", "gone.txt");
+    repo.commit({ "logo.png": "\0operator" });
+    await bus.operator.post(`${route}/hand-back`);
+    await atRest(bus, thread);
+    expect((await merge()).body.conflicts).toEqual(["gone.txt", "logo.png"]);
+    expect(repo.read("logo.png")).toBe("\0operator");
+    await bus.operator.post(`${route}/hand-back`);
+    await atRest(bus, thread);
+    expect((await merge()).body.status).toBe("merged");
   });
 
   test("is not handed back when there is none", async () => {
@@ -177,6 +262,17 @@ describe("Parley's git calls", () => {
     // The operator's own git does run them, so the test could have seen it.
     repo.git("status");
     expect(readdirSync(marks)).toContain("monitor");
+  });
+
+  test("are out of reach of a Ctrl-C that ends the bus", async () => {
+    const bin = scratch();
+    await Bun.write(
+      join(bin, "git"),
+      `#!/bin/sh\necho $$ $(ps -o pgid= -p $$) >> ${bin}/log\nexec /usr/bin/git "$@"\n`,
+    );
+    chmodSync(join(bin, "git"), 0o755);
+    await startWorktree(repository(), { PATH: `${bin}:/usr/bin:/bin` });
+    expect(await Bun.file(join(bin, "log")).text()).toMatch(/^((\d+) \2\n)+$/);
   });
 
   test("do not take files in the workspace for a repository", async () => {

@@ -190,14 +190,4 @@ describe("unmerged work", () => {
     rmSync(work.path, { recursive: true });
     expect(Object.keys(byPath(await changes()))).toEqual(["kept.txt"]);
   });
-
-  test("in a repository inside the worktree stays, since a merge cannot take it", async () => {
-    const { work, merge } = await startWorktree();
-    work.write({ "inner/x.txt": "x\n" });
-    const inner = checkoutAt(join(work.path, "inner"));
-    inner.git("init", "--quiet");
-    inner.commit({});
-    await merge();
-    expect(inner.read("x.txt")).toBe("x\n");
-  });
 });

@@ -1,5 +1,6 @@
 import { ParleyError } from "../../errors.ts";
 import { fields, type Git, gitFailed, type RunOptions } from "./git.ts";
+import { leftOut } from "./left-out.ts";
 import { headsOf, withSpareIndex } from "./snapshot.ts";
 import type { ChangedFile, Changes } from "./views.ts";
 
@@ -64,7 +65,7 @@ export async function readChanges(git: Git, base: string, only?: string): Promis
   const fork = (await git.ask(["merge-base", base, ...(await headsOf(git))])) ?? base;
   return withSpareIndex(git, async (spare) => {
     // This makes untracked files show, without storing them in the repository.
-    const add = ["add", "--all", "--intent-to-add", "--"];
+    const add = ["add", "--all", "--sparse", "--intent-to-add", "--"];
     // It fails for a file that is gone, which shows without it.
     await (only ? git.attempt([...add, only], spare) : git.run(add, spare));
     const range = [fork, "--", ...(only ? await namesOf(git, spare, fork, only) : [])];
@@ -77,6 +78,7 @@ export async function readChanges(git: Git, base: string, only?: string): Promis
       .slice(0, LISTED_FILES)
       .map((file, at) => ({ ...file, patch: hunks[at] ?? null, truncated: patch.cut && at === hunks.length - 1 }));
     const sum = (count: "additions" | "deletions"): number => all.reduce((total, file) => total + file[count], 0);
-    return { files, total_files: all.length, additions: sum("additions"), deletions: sum("deletions") };
+    const left_out = only ? [] : (await leftOut(git, spare)).slice(0, LISTED_FILES);
+    return { files, total_files: all.length, additions: sum("additions"), deletions: sum("deletions"), left_out };
   });
 }

@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
+import { mkdir, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { ParleyError } from "../../errors.ts";
-import type { Env } from "../../home.ts";
+import { messageOf, ParleyError } from "../../errors.ts";
+import { newId } from "../../ids.ts";
+import type { Services } from "../../services.ts";
 import { type Git, openGit } from "./git.ts";
 import { findTarget } from "./merge.ts";
 import type { Worktree } from "./records.ts";
+
+const DOOMED = ".deleting-";
 
 /** Looks for `.git` itself, since git would also take files that an agent wrote for a bare repository. */
 export function topOf(folder: string): string | undefined {
@@ -14,12 +17,24 @@ export function topOf(folder: string): string | undefined {
 }
 
 /** Making and removing a worktree's folder and branch. */
-export function createFolders(env: Env, pathOf: (row: Worktree) => string) {
+export function createFolders(
+  { env, home, log }: Pick<Services, "env" | "home" | "log">,
+  pathOf: (row: Worktree) => string,
+) {
   const exists = (row: Worktree): boolean => existsSync(join(pathOf(row), ".git"));
 
   function repositoryOf({ repository, branch }: Worktree): Promise<Git> {
     if (topOf(repository) === repository) return openGit(repository, env);
     throw new ParleyError("CONFLICT", `The repository of ${branch} is no longer at ${repository}. Put it back there.`);
+  }
+
+  /** Also finishes what a crash or a protected file has left. */
+  async function sweep(): Promise<void> {
+    for (const name of (await readdir(home.worktrees)).filter((each) => each.startsWith(DOOMED))) {
+      await rm(join(home.worktrees, name), { recursive: true, force: true, maxRetries: 3 }).catch((error) =>
+        log.warn("The folder of a closed worktree could not be deleted", messageOf(error)),
+      );
+    }
   }
 
   return {
@@ -38,7 +53,11 @@ export function createFolders(env: Env, pathOf: (row: Worktree) => string) {
     },
 
     async remove(row: Worktree): Promise<void> {
-      await rm(pathOf(row), { recursive: true, force: true, maxRetries: 3 });
+      if (existsSync(pathOf(row))) {
+        // Half deleted in its place, it would pass for work that deletes those files.
+        await rename(pathOf(row), join(home.worktrees, DOOMED + newId()));
+        await sweep();
+      }
       if (topOf(row.repository) !== row.repository) return;
       const repository = await repositoryOf(row);
       // Either may be gone already, and git keeps a branch that the operator has checked out.

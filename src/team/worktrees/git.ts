@@ -1,6 +1,5 @@
 import { devNull } from "node:os";
 import { delimiter, isAbsolute } from "node:path";
-import { text } from "node:stream/consumers";
 import { ParleyError } from "../../errors.ts";
 import type { Env } from "../../home.ts";
 
@@ -55,8 +54,10 @@ async function spawn(
   { env, input, limit = OUTPUT_BYTES }: RunOptions,
 ): Promise<Outcome> {
   const stdin = input === undefined ? "ignore" : Buffer.from(input);
-  const child = Bun.spawn(command, { cwd, env, stdin, stdout: "pipe", stderr: "pipe", timeout: TIMEOUT_MS });
-  const error = text(child.stderr);
+  // In the bus's process group, a Ctrl-C would end git halfway through writing the operator's files.
+  const detached = process.platform !== "win32";
+  const child = Bun.spawn(command, { cwd, env, stdin, detached, stdout: "pipe", stderr: "pipe", timeout: TIMEOUT_MS });
+  const error = new Response(child.stderr).text();
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of child.stdout) {

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { ParleyError } from "../../errors.ts";
 import { fields, type Git, gitFailed } from "./git.ts";
 import { commitAll, commitTree } from "./snapshot.ts";
@@ -40,6 +38,15 @@ export async function unresolved(git: Git, conflicts: string[]): Promise<string[
   return fields((await git.ask(["grep", "--no-color", "--untracked", "-lz", ...markers, "--", ...files])) ?? "");
 }
 
+/** Of the files that were in conflict, those in which git marks nothing: binary ones, and those that one side deleted. */
+export async function unmarked(git: Git, conflicts: string[]): Promise<string[]> {
+  const stages = fields(await git.run(["ls-files", "--unmerged", "--eol", "-z"]));
+  return conflicts.filter((path) => {
+    const sides = stages.filter((line) => line.endsWith(`\t${path}`) && / [23]\t/.test(line));
+    return sides.length === 1 || sides.some((line) => line.includes(" w/-text"));
+  });
+}
+
 /** The commit that joins `work` to the target, made without touching a branch or a file. */
 export async function combine(
   git: Git,
@@ -57,12 +64,19 @@ export async function combine(
   return { commit: await commitTree(git, tree, [base, work], message) };
 }
 
-/** Repositories inside the checkout. A commit holds only a pointer to each, not its files. */
-export async function nestedRepositories(git: Git, commit: string): Promise<string[]> {
-  return fields(await git.run(["ls-tree", "-r", "-d", "-z", commit]))
-    .filter((line) => line.startsWith("160000 "))
-    .map((line) => line.replace(/^.*?\t/, ""))
-    .filter((path) => existsSync(join(git.folder, path, ".git")));
+/** Of a repository that was made in the checkout, the base would get only a pointer that leads nowhere. */
+export async function refuseEmbedded(git: Git, from: string, to: string): Promise<void> {
+  const added = fields(await git.run(["diff-tree", "-r", "--diff-filter=AT", "-z", from, to]));
+  const pointers = added.filter((_, at) => at % 2 === 1 && added[at - 1]?.split(" ")[1] === "160000");
+  if (!pointers.length) return;
+  const registered = await git.attempt(["config", "-z", "--blob", `${to}:.gitmodules`, "--get-regexp", "\\.path$"]);
+  const files = pointers.filter((path) => !registered.out.includes(`\n${path}\0`));
+  if (!files.length) return;
+  throw new ParleyError(
+    "CONFLICT",
+    `Nothing was merged: ${listed(files)} in ${git.folder} is a repository of its own. Add it as a submodule, or delete its .git and unstage it with git rm --cached.`,
+    { files: files.slice(0, NAMED_FILES) },
+  );
 }
 
 const changedBetween = async (git: Git, from: string, to: string): Promise<string[]> =>

@@ -5,6 +5,7 @@ import { ParleyError } from "../../errors.ts";
 import { iso } from "../../ids.ts";
 import type { Services } from "../../services.ts";
 import { worktrees } from "../../store/schema/sharing.ts";
+import { family } from "../family.ts";
 import type { WorktreeView } from "./views.ts";
 
 export type Worktree = typeof worktrees.$inferSelect;
@@ -16,7 +17,7 @@ export function createRecords({ store, bus, home }: Pick<Services, "store" | "bu
     db.select().from(worktrees).where(where).orderBy(desc(worktrees.key)).all();
   const find = (id: string): Worktree | undefined => select(eq(worktrees.id, id))[0];
   const pathOf = ({ id }: Pick<Worktree, "id">): string => join(home.worktrees, id);
-  const family = (thread: Thread): string[] => [thread.id, ...bus.threads.children(thread).flatMap(family)];
+  const idsWithin = (thread: Thread): string[] => family(bus.threads, thread).map(({ id }) => id);
 
   /** The thread in which its seat still sits. */
   function seatedIn({ threadId, seatId }: Worktree): Thread | undefined {
@@ -54,7 +55,7 @@ export function createRecords({ store, bus, home }: Pick<Services, "store" | "bu
     announce,
     open: (): Worktree[] => select(eq(worktrees.status, "open")),
     /** Those of its child threads too. */
-    within: (thread: Thread): Worktree[] => select(inArray(worktrees.threadId, family(thread))),
+    within: (thread: Thread): Worktree[] => select(inArray(worktrees.threadId, idsWithin(thread))),
     ofThread: (id: string): Worktree[] => select(eq(worktrees.threadId, id)),
 
     get(id: string): Worktree {

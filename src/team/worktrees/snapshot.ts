@@ -10,7 +10,10 @@ export async function withSpareIndex<Result>(git: Git, work: (spare: RunOptions)
   // By the index's own date git knows which files may have changed within the same instant.
   await cp(index, copy, { preserveTimestamps: true });
   try {
-    return await work({ env: { GIT_INDEX_FILE: copy } });
+    const spare = { env: { GIT_INDEX_FILE: copy } };
+    // Git would otherwise overlook an edit to a file that is marked "assume unchanged".
+    await git.attempt(["update-index", "-q", "--unmerged", "--ignore-submodules", "--really-refresh"], spare);
+    return await work(spare);
   } finally {
     await rm(copy, { force: true });
   }
@@ -29,7 +32,7 @@ export const commitTree = (git: Git, tree: string, parents: string[], message: s
 export async function snapshot(git: Git, message: string): Promise<string> {
   const heads = await headsOf(git);
   const tree = await withSpareIndex(git, async (spare) => {
-    await git.run(["add", "--all"], spare);
+    await git.run(["add", "--all", "--sparse"], spare);
     return git.run(["write-tree"], spare);
   });
   const unchanged = heads.length === 1 && tree === (await git.run(["rev-parse", "HEAD^{tree}"]));

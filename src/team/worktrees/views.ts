@@ -43,6 +43,8 @@ export interface Changes {
   total_files: number;
   additions: number;
   deletions: number;
+  /** Ignored files, and those of other repositories. Merge cannot take them, and so leaves the worktree open. */
+  left_out: string[];
 }
 
 export interface Merged extends WorktreeView {

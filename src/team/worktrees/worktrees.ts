@@ -8,15 +8,17 @@ import type { Services } from "../../services.ts";
 import { readChanges } from "./changes.ts";
 import { createFolders, topOf } from "./folders.ts";
 import { type Git, openGit } from "./git.ts";
+import { leftOut } from "./left-out.ts";
 import {
   advance,
   bringIn,
   combine,
   findTarget,
   listed,
-  nestedRepositories,
+  refuseEmbedded,
   refuseFiltered,
   type Target,
+  unmarked,
   unresolved,
 } from "./merge.ts";
 import { createQueues } from "./queues.ts";
@@ -46,7 +48,7 @@ interface Opened {
 export type Worktrees = ReturnType<typeof createWorktrees>;
 
 const ANY_CHANGE = "*";
-const NO_CHANGES: Changes = { files: [], total_files: 0, additions: 0, deletions: 0 };
+const NO_CHANGES: Changes = { files: [], total_files: 0, additions: 0, deletions: 0, left_out: [] };
 
 const handBackText = ({ handle }: Worktree, conflicts: string[]): string =>
   [
@@ -60,7 +62,7 @@ export function createWorktrees(options: WorktreeOptions) {
   const { store, bus, home, env, log, vacate } = options;
   const records = createRecords(options);
   const { pathOf, view } = records;
-  const folders = createFolders(env, pathOf);
+  const folders = createFolders(options, pathOf);
   const messageFor = (row: Worktree): string => `${view(row).thread_topic.slice(0, 72)}\n\nWork of @${row.handle}.`;
   const queues = createQueues();
 
@@ -82,7 +84,7 @@ export function createWorktrees(options: WorktreeOptions) {
 
   /** Removes a worktree whose files are all in `merged`, unless that would lose something else. */
   async function retire({ row, git }: Opened, merged: string, status: Worktree["status"]): Promise<Worktree> {
-    if ((await nestedRepositories(git, merged)).length) return records.update(row, { conflicts: [] });
+    if ((await leftOut(git)).length) return records.update(row, { conflicts: [] });
     // The agent may have left commits on its branch and checked out another.
     const tip = await git.commitOf(`refs/heads/${row.branch}`);
     if (tip && !(await git.contains(merged, tip))) return records.update(row, { conflicts: [] });
@@ -101,14 +103,18 @@ export function createWorktrees(options: WorktreeOptions) {
     };
     const marked = await unresolved(git, row.conflicts);
     if (marked.length) return refuse(marked, "conflict markers are left in");
+    const undecided = await unmarked(git, row.conflicts);
+    if (undecided.length) return refuse(undecided, "nobody has chosen a version, by a turn or by git add, of");
     const work = await snapshot(git, messageFor(row));
     const result = await combine(repository, target, work, `Merge branch '${row.branch}'`);
     if ("conflicts" in result)
       return refuse(result.conflicts, `${target.branch ?? "the base"} has conflicting changes in`);
     const { commit } = result;
     await refuseFiltered(git, target.commit, commit);
+    await refuseEmbedded(git, target.commit, commit);
     await advance(target.checkout ? await openGit(target.checkout, env) : repository, target, commit);
-    await git.run(["reset", "--quiet", work, "--"]);
+    // The work is merged even if this fails, as it does on a lock that a stopped agent's git has left.
+    await git.attempt(["reset", "--quiet", work, "--"]);
     return { ...view(await retire(opened, commit, "merged")), commit };
   }
 
@@ -121,7 +127,7 @@ export function createWorktrees(options: WorktreeOptions) {
     }
     await vacate(pathOf(row));
     const { git, repository, target } = await open(row);
-    let conflicts = await unresolved(git, row.conflicts);
+    let conflicts = [...new Set([...(await unresolved(git, row.conflicts)), ...(await unmarked(git, row.conflicts))])];
     if (!conflicts.length) {
       const work = await snapshot(git, messageFor(row));
       await refuseFiltered(git, "HEAD", work);
@@ -155,7 +161,8 @@ export function createWorktrees(options: WorktreeOptions) {
   async function recheckConflicts(id: string): Promise<void> {
     if (records.get(id).status !== "open") return;
     const { row, git, repository, target } = await open(records.get(id));
-    if ((await unresolved(git, row.conflicts)).length) return;
+    const marked = await unresolved(git, row.conflicts);
+    if (marked.length) return void (await records.update(row, { conflicts: marked }));
     const trial = await combine(repository, target, await snapshot(git, messageFor(row)), "Trial");
     await records.update(row, { conflicts: "conflicts" in trial ? trial.conflicts : [] });
   }
