@@ -118,7 +118,7 @@ export function AddDialog({ onClose }: { onClose(): void }): VNode {
           <div hidden={tab !== "registry"}>
             <RegistryTab />
           </div>
-          <div hidden={tab !== "manual"}>
+          <div class="manual-tab" hidden={tab !== "manual"}>
             <DefinitionForm onClose={onClose} />
           </div>
         </Tabs>

@@ -102,7 +102,7 @@ export function DefinitionForm({ adapter, onClose }: { adapter?: AdapterView; on
       <div class="columns">
         <TextField
           label={t("Registry ID")}
-          hint={adapter ? t("The ID cannot be changed.") : t("Letters, digits, - _ and dots. It is for ever.")}
+          hint={adapter ? t("The ID cannot be changed.") : t("Cannot be changed later.")}
           disabled={!!adapter}
           mono
           {...bind("id", id)}

@@ -40,7 +40,7 @@ function versions({ remote_version, installed_version, install }: AdapterView): 
 function whereFrom({ install, installable, upgradable, channel }: AdapterView): string {
   if (upgradable) return t("A newer version is available.");
   if (install === "managed") return t("Installed in Parley's home.");
-  if (install === "system") return t("Installed on this machine, outside Parley.");
+  if (install === "system") return t("Found on this machine. Parley does not manage this copy.");
   return installable ? t("Parley installs it into its own home.") : t("Launched via {channel}.", { channel });
 }
 
