@@ -77,6 +77,19 @@ export async function measureConsole({ url, token }: { url: string; token: strin
     figures["Messages in the long thread"] = long.latest_seq;
     figures["Its address to its newest message painted, in a new browser, ms"] = loads[0]!;
     figures["The same with the console's files cached, median ms"] = median(loads.slice(1));
+    const clicks = [];
+    for (let click = 0; click < 5; click++) {
+      await page.goto(url);
+      await page.getByLabel("Filter threads").fill(long.topic);
+      const link = page.locator(`.thread-list a[href$="${long.id}"]`);
+      const start = await link.evaluate((element: HTMLElement) => {
+        const time = performance.now();
+        element.click();
+        return time;
+      });
+      clicks.push((await shownAt(page, long.latest_seq)) - start);
+    }
+    figures["A click on it in the sidebar to its newest message painted, median ms"] = median(clicks);
     for (let turned = 0; turned < 50; turned++) {
       await page.locator(".conversation-scroll").evaluate((scroller) => scroller.scrollTo(0, 0));
       await page.waitForTimeout(60);
@@ -102,7 +115,7 @@ export async function measureConsole({ url, token }: { url: string; token: strin
     );
 
     const large = await openThread(page, url, operator);
-    const calls = Array.from({ length: 3000 }, (): Step => ({ tool: { title: "Read" } }));
+    const calls = Array.from({ length: 3000 }, (): Step => ({ tool: {} }));
     await large.seat(`calls-${run}`, { steps: [...calls, { say: "Done" }], mcp: "ignore" });
     figures["Longest task for a turn of 3,000 tool calls, ms"] = await longestTask(page, async () => {
       await large.say("go");

@@ -1,7 +1,7 @@
 import { computed, useSignalEffect } from "@preact/signals";
 import { Unplug } from "lucide-preact";
 import type { ComponentType, VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { connection } from "./core/events.ts";
 import { t } from "./core/i18n.ts";
 import { navigate, place } from "./core/router.ts";
@@ -49,7 +49,7 @@ function CurrentPage(): VNode {
 }
 
 function Workspace(): VNode {
-  useEffect(() => {
+  useLayoutEffect(() => {
     followThreads();
     if (isOperator.value) {
       followTeam();

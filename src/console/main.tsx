@@ -12,9 +12,9 @@ import { talkToEditor } from "./editor.ts";
 startTheme();
 startRouter();
 if (isFramed) talkToEditor();
-await Promise.all([
-  startSession(),
-  addMessages({ zh: () => import("./locales/zh.json"), ja: () => import("./locales/ja.json") }),
-]);
-void followEvents();
-render(<App />, document.body);
+const messages = addMessages({ zh: () => import("./locales/zh.json"), ja: () => import("./locales/ja.json") });
+// A top-level await would make the bundler cut the first load into two dozen files.
+void Promise.allSettled([startSession(), messages]).then(() => {
+  void followEvents();
+  render(<App />, document.body);
+});

@@ -112,3 +112,23 @@ test("a page that frames the console gets no sign-in but the one it passes", asy
   await page.evaluate(() => frames[0]!.postMessage({ type: "parley.navigate", path: "/needs-you" }, "*"));
   await inner.getByText("Nothing needs you").waitFor();
 });
+
+test("more tabs than a browser has connections all work, and catch up when shown", async () => {
+  const team = await startTeam();
+  const first = await open(team.bus, `/threads/${team.thread}`);
+  const show = (tab: typeof first, isShown: boolean) =>
+    tab.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, !isShown);
+  let tab = first;
+  for (let count = 1; count < 7; count++) {
+    await composer(tab).waitFor();
+    await show(tab, false);
+    tab = await first.context().newPage();
+    await tab.goto(first.url());
+  }
+  await send(tab, "From the seventh");
+  await show(first, true);
+  await message(first, "From the seventh").waitFor();
+});

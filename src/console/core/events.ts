@@ -46,18 +46,21 @@ async function read(hangUp: AbortController): Promise<void> {
 
 /**
  * Follows /events for the life of the page. A browser allows six connections to a host, so a hidden tab gives
- * its stream up to one that has just connected, and catches up when it is shown or that tab closes.
+ * its stream up to one that outranks it, and catches up when it is shown or a tab closes.
  */
 export async function followEvents(): Promise<void> {
   const tabs = new BroadcastChannel("parley");
+  const lot = Math.random();
+  const rank = (): number => lot + Number(!document.hidden);
   let hangUp = new AbortController();
   let wake = (): void => {};
   let isResting = false;
   tabs.onmessage = ({ data }) => {
     if (data === "left") return wake();
-    if (!document.hidden || connection.value !== "live") return;
-    isResting = true;
-    hangUp.abort();
+    if (isResting || connection.value !== "live") return;
+    if (data < Math.min(rank(), 1)) tabs.postMessage(rank());
+    isResting = document.hidden && data > rank();
+    if (isResting) hangUp.abort();
   };
   window.addEventListener("pagehide", () => tabs.postMessage("left"));
   window.addEventListener("online", () => wake());
@@ -69,7 +72,7 @@ export async function followEvents(): Promise<void> {
       await readStatus();
       if (status.value === "locked") return;
       failures = 0;
-      tabs.postMessage("connected");
+      tabs.postMessage(rank());
       await read(hangUp);
     } catch (error) {
       console.debug("The event stream ended.", error);

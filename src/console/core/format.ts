@@ -18,45 +18,42 @@ function clock(everyMs: number): () => number {
 export const nowBySecond = clock(1000);
 export const nowByMinute = clock(MINUTE);
 
-// Making a formatter costs far more than using one.
-const formats = computed(() => {
-  const date = (options: Intl.DateTimeFormatOptions) => new Intl.DateTimeFormat(language.value, options);
-  const unit = (name: string) =>
-    new Intl.NumberFormat(language.value, { style: "unit", unit: name, unitDisplay: "narrow" });
-  return {
-    time: date({ timeStyle: "short" }),
-    day: date({ dateStyle: "full" }),
-    short: date({ month: "short", day: "numeric" }),
-    full: date({ dateStyle: "medium", timeStyle: "medium" }),
-    compact: new Intl.NumberFormat(language.value, { notation: "compact" }),
-    seconds: unit("second"),
-    minutes: unit("minute"),
-    hours: unit("hour"),
-    days: unit("day"),
-  };
-});
+// Making a formatter costs far more than using one, so each is made once, when it is first needed.
+function dates(options: Intl.DateTimeFormatOptions): (iso: string) => string {
+  const formatter = computed(() => new Intl.DateTimeFormat(language.value, options));
+  return (iso) => formatter.value.format(new Date(iso));
+}
 
-export const timeOf = (iso: string): string => formats.value.time.format(new Date(iso));
-export const dayOf = (iso: string): string => formats.value.day.format(new Date(iso));
-export const dateTimeOf = (iso: string): string => formats.value.full.format(new Date(iso));
-export const compact = (count: number): string => formats.value.compact.format(count);
+function numbers(options: Intl.NumberFormatOptions): (count: number) => string {
+  const formatter = computed(() => new Intl.NumberFormat(language.value, options));
+  return (count) => formatter.value.format(Math.floor(count));
+}
+
+const unit = (name: string): ((count: number) => string) =>
+  numbers({ style: "unit", unit: name, unitDisplay: "narrow" });
+const [seconds, minutes, hours, days] = [unit("second"), unit("minute"), unit("hour"), unit("day")];
+const shortDate = dates({ month: "short", day: "numeric" });
+
+export const timeOf = dates({ timeStyle: "short" });
+export const dayOf = dates({ dateStyle: "full" });
+export const dateTimeOf = dates({ dateStyle: "medium", timeStyle: "medium" });
+export const compact = numbers({ notation: "compact" });
 
 /** Such as `8s`, `2m 5s` or `1h 20m`. */
 export function duration(ms: number): string {
-  const { seconds, minutes, hours } = formats.value;
   const whole = Math.max(0, Math.round(ms / 1000));
-  if (whole < 60) return seconds.format(whole);
-  if (whole < 3600) return `${minutes.format(Math.floor(whole / 60))} ${seconds.format(whole % 60)}`;
-  return `${hours.format(Math.floor(whole / 3600))} ${minutes.format(Math.floor(whole / 60) % 60)}`;
+  if (whole < 60) return seconds(whole);
+  return whole < 3600
+    ? `${minutes(whole / 60)} ${seconds(whole % 60)}`
+    : `${hours(whole / 3600)} ${minutes((whole / 60) % 60)}`;
 }
 
 /** How long ago, as briefly as can be. */
 export function age(iso: string): string {
-  const { minutes, hours, days, short } = formats.value;
   const ms = nowByMinute() - Date.parse(iso);
-  if (ms < HOUR) return minutes.format(Math.max(1, Math.floor(ms / MINUTE)));
-  if (ms < DAY) return hours.format(Math.floor(ms / HOUR));
-  return ms < 7 * DAY ? days.format(Math.floor(ms / DAY)) : short.format(new Date(iso));
+  if (ms < HOUR) return minutes(Math.max(1, ms / MINUTE));
+  if (ms < DAY) return hours(ms / HOUR);
+  return ms < 7 * DAY ? days(ms / DAY) : shortDate(iso);
 }
 
 /** An agent may report any word as its currency. */

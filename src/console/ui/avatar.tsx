@@ -1,6 +1,7 @@
 import { User } from "lucide-preact";
 import type { VNode } from "preact";
 import type { AdapterView } from "../../adapters/views.ts";
+import { AdapterIcon } from "../agents/adapter-icon.tsx";
 import { classes } from "./button.tsx";
 
 const HUES = [45, 150, 255, 330, 195, 295, 95, 15, 225];
@@ -20,12 +21,14 @@ interface AvatarProps {
   presence?: string;
 }
 
-export function Avatar({ handle, isPerson, emoji, presence }: AvatarProps): VNode {
+export function Avatar({ handle, isPerson, emoji, adapter, presence }: AvatarProps): VNode {
   const [first = "", second = ""] = handle;
   const initials = /^[a-z]/i.test(first) ? first.toUpperCase() + second : first;
   return (
     <span class={classes("avatar", isPerson && "person")} style={tint(handle)} aria-hidden="true">
-      <span>{isPerson ? <User /> : emoji || initials}</span>
+      <span class={classes((adapter?.icon || emoji) && "picture-sized")}>
+        {isPerson ? <User /> : adapter?.icon ? <AdapterIcon adapter={adapter} /> : emoji || initials}
+      </span>
       {presence && <i class={`dot ${presence}`} />}
     </span>
   );
