@@ -108,6 +108,8 @@ export function createAgents({ store, events }: Context, presence: Presence, sec
       return agent;
     },
 
+    anyOn: (session: string): boolean => bySession.get({ session }) !== undefined,
+
     /** The agent that uses an MCP session, if only one does. */
     aloneOn(session: string): Agent | undefined {
       const found = bySession.all({ session });

@@ -100,8 +100,12 @@ export function createAttachments(home: Home) {
     const url = at.url ?? at.src ?? at.path;
     const data = at.data ?? at.base64 ?? at.data_url ?? (url?.startsWith("data:") ? url : undefined);
     if (data !== undefined) return draftOf(decode(data), name, type === "image");
-    if (!url || url.length > 2048)
-      throw invalid("An attachment needs data in base64, or the url that an upload returned.");
+    // Bare text that is no address is more likely base64, which must not be passed on as a link.
+    const isAddress = typeof given !== "string" || URL.canParse(given) || given.startsWith(UPLOADS_PATH);
+    if (!url || url.length > 2048 || !isAddress)
+      throw invalid(
+        "Send each attachment as {type, data} with data in base64, or as the {url} that an upload returned.",
+      );
     const path = URL.parse(url, "http://bus")?.pathname ?? "";
     const file = storedFile(path);
     if (file && existsSync(pathOf(file))) return { attachment: describe(file, name) };

@@ -21,7 +21,9 @@ export type Message = typeof messages.$inferSelect;
 
 /** Who is calling. `session` is the MCP session that the call came over. */
 export type Caller =
-  { kind: "operator" } | { kind: "agent"; agent: Agent; session?: string } | { kind: "guest"; session?: string };
+  | { kind: "operator" }
+  | { kind: "agent"; agent: Agent; session?: string }
+  | { kind: "guest"; session?: string; overMcp?: true };
 
 export const OPERATOR: Caller = { kind: "operator" };
 export const GUEST: Caller = { kind: "guest" };

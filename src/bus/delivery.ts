@@ -10,7 +10,7 @@ import { isOpen, type Threads } from "./threads.ts";
 export interface SyncContext {
   current_seq: number;
   reply_token: string;
-  reply_window: { max_new_messages: number };
+  reply_window: { expires_at: string; max_new_messages: number };
   has_more?: true;
   paused?: true;
   /** Only when the thread has ended. */
@@ -29,6 +29,8 @@ export interface Placed extends Identified {
 }
 
 export type Deliveries = ReturnType<typeof createDeliveries>;
+
+const NEVER = "9999-12-31T23:59:59Z";
 
 export const agentIdOf = (caller: Caller): string | undefined =>
   caller.kind === "agent" ? caller.agent.id : undefined;
@@ -68,7 +70,7 @@ export function createDeliveries(
     const sync: SyncContext = {
       current_seq: page.upTo,
       reply_token: signing.issue({ agentKey, threadKey: thread.key, seq: page.upTo, excused }),
-      reply_window: { max_new_messages: config.seqTolerance },
+      reply_window: { expires_at: NEVER, max_new_messages: config.seqTolerance },
     };
     if (page.hasMore) sync.has_more = true;
     if (thread.paused) sync.paused = true;

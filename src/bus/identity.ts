@@ -23,15 +23,10 @@ export type Identity = ReturnType<typeof createIdentity>;
 export const sessionOf = (caller: Caller): string | undefined =>
   caller.kind === "operator" ? undefined : caller.session;
 
-export function invalidReplyToken(why: string): ParleyError {
-  return new ParleyError(
-    "ReplyTokenInvalidError",
-    `This reply_token ${why}. Call msg_wait with thread_id, after_seq, agent_id and token for a new one.`,
-    {
-      action: "CALL_MSG_WAIT",
-    },
-  );
-}
+export const NEW_TOKEN = "For a new one, call msg_wait with thread_id, after_seq, agent_id, token and timeout_ms 0.";
+
+export const invalidReplyToken = (why: string): ParleyError =>
+  new ParleyError("ReplyTokenInvalidError", `This reply_token ${why}. ${NEW_TOKEN}`, { action: "CALL_MSG_WAIT" });
 
 const invalidCredentials = (): ParleyError =>
   new ParleyError(

@@ -1,16 +1,16 @@
 import * as v from "valibot";
 import { ParleyError } from "../errors.ts";
-import { described, whole } from "../input.ts";
+import { described, text, whole } from "../input.ts";
 import { type Agents, NewAgent } from "./agents.ts";
 import type { Agent, Caller, Context } from "./context.ts";
 import { checkSeq, type Deliveries, type Delivery } from "./delivery.ts";
 import { Credentials, type Identity, sessionOf } from "./identity.ts";
 import type { Members } from "./members.ts";
 import type { Pages } from "./pages.ts";
-import { NewThread, type Threads, Topic } from "./threads.ts";
+import { NewThread, type Threads, TOPIC_LENGTH } from "./threads.ts";
 
 export const Join = v.object({
-  thread_name: v.optional(described(Topic, "Created if no open thread has it")),
+  thread_name: v.optional(described(text(TOPIC_LENGTH), "Created if no open thread has it")),
   thread_id: v.optional(v.string()),
   ...NewAgent.entries,
   agent_id: Credentials.entries.agent_id,
@@ -43,7 +43,7 @@ export function createJoin({ store }: Context, { agents, identity, threads, memb
   return (connection: Caller, input: v.InferOutput<typeof Join>): Promise<Joined> =>
     store.write(() => {
       const { thread_id, thread_name: topic, after_seq: after } = input;
-      if (!thread_id && !topic)
+      if (!thread_id && !topic?.trim())
         throw new ParleyError("INVALID_ARGUMENT", "Pass thread_name, or thread_id.", { field: "thread_name" });
       const session = sessionOf(connection);
       // Without credentials it is a new agent, even on a session that has one: IDE tabs share their connection.

@@ -202,6 +202,7 @@ export function createMessages({ store, events }: Context, threads: Threads) {
         throw new ParleyError(
           "MESSAGE_NOT_FOUND",
           `No message is named ${ref.slice(0, 80)}. msg_list shows the ids and seqs.`,
+          { message_id: ref.slice(0, 80) },
         );
       return found;
     },

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { ParleyError } from "../errors.ts";
-import { parse } from "../input.ts";
+import { parse, parseJson } from "../input.ts";
 import { LIMITS, tooLarge } from "../limits.ts";
 import { type JsonObject, type Metadata, STOP_REASONS } from "../store/schema/bus.ts";
 
@@ -38,7 +38,9 @@ export function splitMetadata(given: JsonObject, mentions?: string[]): { metadat
   if (mentions?.length) metadata.mentions = [...new Set([...(known.mentions ?? []), ...mentions])];
   return {
     metadata,
-    attachments: [attachments, images, image].flat().filter((each) => each !== undefined && each !== null),
+    attachments: [attachments, images, image]
+      .flatMap((each) => (typeof each === "string" ? (parseJson(each) ?? each) : each))
+      .filter((each) => each !== undefined && each !== null && each !== ""),
   };
 }
 

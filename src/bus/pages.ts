@@ -3,6 +3,7 @@ import { cutToBytes, LIMITS } from "../limits.ts";
 import { rowReader } from "../store/rows.ts";
 import { messages } from "../store/schema/bus.ts";
 import type { Context, Message, Thread } from "./context.ts";
+import { messageId } from "./message-view.ts";
 
 export interface PageQuery {
   /** Read on from this seq. Without it, the page is the newest one. */
@@ -41,11 +42,11 @@ export function slice(content: string, offset: number): { text: string; next?: n
   return offset + text.length < content.length ? { text, next: offset + text.length } : { text };
 }
 
-function cut(message: Message): Message {
+function cut(thread: Thread, message: Message): Message {
   const { text, next } = slice(message.content, 0);
   return {
     ...message,
-    content: `${text}\n[cut: msg_get with message_id ${message.seq} and offset ${next} has the rest]`,
+    content: `${text}\n[cut: msg_get with message_id ${messageId(thread, message.seq)} and offset ${next} has the rest]`,
   };
 }
 
@@ -130,7 +131,7 @@ export function createPages({ store: { db } }: Context) {
       messages: rows
         .values(range)
         .map(toMessage)
-        .map((message) => (isLong(message) ? cut(message) : message)),
+        .map((message) => (isLong(message) ? cut(thread, message) : message)),
       hasMore,
       upTo: range.to,
     };

@@ -3,12 +3,12 @@ import * as v from "valibot";
 import { ParleyError } from "../errors.ts";
 import { described, jsonObject, text, whole } from "../input.ts";
 import { edits, type Metadata, messages as messageTable, PRIORITIES, ROLES } from "../store/schema/bus.ts";
-import { nameOf } from "./agents.ts";
+import { type Agents, nameOf } from "./agents.ts";
 import type { Attachments } from "./attachments.ts";
 import type { Caller, Context, Message, Thread } from "./context.ts";
 import { agentIdOf, checkSeq, type Deliveries, type Delivery, type Placed } from "./delivery.ts";
 import { Credentials } from "./identity.ts";
-import type { Members } from "./members.ts";
+import type { Members, Participant } from "./members.ts";
 import { type Author, checkContent, type Messages, OPERATOR_AUTHOR } from "./messages.ts";
 import { checkJson, splitMetadata } from "./metadata.ts";
 import { fold, tidy } from "./names.ts";
@@ -44,12 +44,14 @@ export class Refusal extends ParleyError {
     code: "SeqMismatchError" | "ReplyTokenReplayError",
     detail: string,
     readonly delivery: Delivery,
+    readonly agentId: string | undefined,
   ) {
     super(code, detail, { action: "READ_THEN_POST_WITH_NEW_REPLY_TOKEN", ...delivery.sync });
   }
 }
 
 interface Parts {
+  agents: Agents;
   threads: Threads;
   members: Members;
   messages: Messages;
@@ -59,9 +61,15 @@ interface Parts {
   secrets: SecretFilter;
 }
 
+const goesBy = ({ agent, handle }: Participant, name: string): boolean =>
+  name === agent.id ||
+  [handle, `@${handle}`, nameOf(agent), agent.ide, agent.model, `${agent.ide} (${agent.model})`].some(
+    (own) => fold(own) === fold(name),
+  );
+
 export function createPosting(
   { store, config }: Context,
-  { threads, members, messages, pages, deliveries, attachments, secrets }: Parts,
+  { agents, threads, members, messages, pages, deliveries, attachments, secrets }: Parts,
 ) {
   const { db } = store;
   const countPost = createRateLimit(config);
@@ -77,21 +85,28 @@ export function createPosting(
     )
     .prepare();
 
+  /** On a shared connection, a wait without credentials gives a guest's token. Posting with it must not lose the name. */
+  function requireStranger(thread: Thread, session: string | undefined, claimed: string | undefined): void {
+    const isAgent = claimed
+      ? agents.find(claimed) || members.list(thread).some((each) => goesBy(each, claimed))
+      : session && agents.anyOn(session);
+    if (!isAgent) return;
+    throw new ParleyError(
+      "InvalidCredentials",
+      "This reply_token names no agent. Send the same call again with your agent_id and token.",
+    );
+  }
+
   /** The author comes from the credential. A guest's label is only a label. */
-  function authorOf(caller: Caller, thread: Thread, { author: claimed, role }: Post): Author {
+  function authorOf(caller: Caller, thread: Thread, { author: claimed }: Post): Author {
     if (caller.kind === "operator") return OPERATOR_AUTHOR;
-    if (role === "system") {
-      throw new ParleyError("INVALID_ARGUMENT", 'Only the bus and the operator post as "system". Leave role out.');
-    }
-    if (caller.kind === "guest")
+    if (caller.kind === "guest") {
+      if (caller.overMcp) requireStranger(thread, caller.session, claimed);
       return { authorKind: "guest", authorId: null, author: tidy(claimed?.replace(/[@[\]]/g, "") ?? "") || "guest" };
+    }
     const { agent } = caller;
     const { handle } = members.join(thread, agent);
-    const isOwnName = (name: string): boolean =>
-      [handle, `@${handle}`, nameOf(agent), agent.ide, `${agent.ide} (${agent.model})`].some(
-        (own) => fold(own) === fold(name),
-      );
-    if (claimed && claimed !== agent.id && !isOwnName(claimed)) {
+    if (claimed && !goesBy({ agent, handle }, claimed)) {
       throw new ParleyError(
         "FORBIDDEN",
         `This credential is @${handle}'s (${agent.id}), not ${claimed}'s. Leave author out, or use your own reply_token.`,
@@ -115,22 +130,27 @@ export function createPosting(
     content: string,
     metadata: Metadata,
   ): Posted {
-    const delivery = deliveries.deliver(caller, thread, {
-      ...missed,
-      messages: missed.messages.filter(({ key }) => key !== earlier.key),
-    });
+    const since = { ...missed, messages: missed.messages.filter(({ key }) => key !== earlier.key) };
     const files = (of: Metadata | null): string[] => (of?.attachments ?? []).map(({ url }) => url);
     if (firstText(earlier) === content && Bun.deepEquals(files(earlier.metadata), files(metadata)))
-      return { message: earlier, delivery };
+      return { message: earlier, delivery: deliveries.deliver(caller, thread, since) };
     const detail = `This reply_token already posted message ${earlier.seq}. Read anything new below, then post with the new reply_token.`;
-    throw new Refusal("ReplyTokenReplayError", detail, delivery);
+    throw new Refusal(
+      "ReplyTokenReplayError",
+      detail,
+      deliveries.deliver(caller, thread, since, true),
+      agentIdOf(caller),
+    );
   }
 
   function commit({ caller, bookmark, thread: { key } }: Placed, input: Post, metadata: Metadata): Posted {
     const thread = threads.getByKey(key);
     const author = authorOf(caller, thread, input);
     checkSeq("expected_last_seq", input.expected_last_seq, thread);
-    const seen = bookmark?.seq ?? input.expected_last_seq ?? thread.lastSeq;
+    // A token from sync-context came with no messages, so a poster that admits to having read less is believed.
+    const seen = bookmark?.excused
+      ? bookmark.seq
+      : Math.min(bookmark?.seq ?? thread.lastSeq, input.expected_last_seq ?? thread.lastSeq);
     const missed = pages.read(thread, { after: seen, except: agentIdOf(caller) });
     const earlier =
       bookmark &&
@@ -141,7 +161,12 @@ export function createPosting(
     if (!bookmark?.excused && (missed.hasMore || missed.messages.length > config.seqTolerance)) {
       const detail =
         "Not posted: you missed the messages below. Read them, then post again, changed if need be, with the new reply_token.";
-      throw new Refusal("SeqMismatchError", detail, deliveries.deliver(caller, thread, missed, true));
+      throw new Refusal(
+        "SeqMismatchError",
+        detail,
+        deliveries.deliver(caller, thread, missed, true),
+        agentIdOf(caller),
+      );
     }
     const parent = input.reply_to_msg_id ? messages.get(caller, input.reply_to_msg_id, thread) : undefined;
     if (parent && parent.thread.key !== key) {
@@ -150,7 +175,9 @@ export function createPosting(
       });
     }
     if (caller.kind !== "operator") countPost(author.authorId ?? `guest ${author.author}`);
-    const { content, role, priority } = input;
+    const { content, priority } = input;
+    // Models obey the role "system". Anyone else who asks for it gets their usual one.
+    const role = input.role === "system" && caller.kind !== "operator" ? undefined : input.role;
     const message = messages.append(thread, {
       ...author,
       content,

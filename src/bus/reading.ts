@@ -36,7 +36,9 @@ export const ListMessages = v.object({
 
 /** The first page unless `newest` or `before_seq` asks to read backwards. */
 export function pageQuery({ after_seq, before_seq, newest, priority }: v.InferOutput<typeof ListMessages>): PageQuery {
-  return { after: after_seq ?? (newest || before_seq !== undefined ? undefined : 0), before: before_seq, priority };
+  // Some models fill in every argument, with 0 for "none".
+  const before = before_seq || undefined;
+  return { after: newest && !after_seq ? undefined : (after_seq ?? (before ? undefined : 0)), before, priority };
 }
 
 interface Parts {

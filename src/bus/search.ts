@@ -1,7 +1,7 @@
 import { Database } from "bun:sqlite";
 import * as v from "valibot";
 import { iso } from "../ids.ts";
-import { described, whole, words } from "../input.ts";
+import { described, words } from "../input.ts";
 import type { Caller, Context, Message, Thread } from "./context.ts";
 import { messageId, signature } from "./message-view.ts";
 import type { Messages } from "./messages.ts";
@@ -12,7 +12,7 @@ import type { Threads } from "./threads.ts";
 export const Search = v.object({
   query: described(words(1000), 'Words, "a phrase", prefix*'),
   thread_id: v.optional(v.string()),
-  limit: v.optional(whole()),
+  limit: v.optional(v.pipe(v.number(), v.integer())),
 });
 
 export interface SearchHit {
@@ -101,7 +101,7 @@ export function createSearch({ store, log }: Context, index: SearchIndex, thread
       from,
       to,
       Number(caller.kind === "operator"),
-      Math.min(limit || 50, MAX_RESULTS),
+      Math.max(1, Math.min(limit || 50, MAX_RESULTS)),
     ]);
     snippetOf ??= createSnippets();
     const results: SearchHit[] = [];

@@ -10,7 +10,8 @@ import { fold, tidy } from "./names.ts";
 import type { SecretFilter } from "./secrets.ts";
 import { SystemPrompt, type Templates } from "./templates.ts";
 
-export const Topic = words(500);
+export const TOPIC_LENGTH = 500;
+export const Topic = words(TOPIC_LENGTH);
 
 export const NewThread = v.object({
   topic: Topic,

@@ -19,6 +19,8 @@ export function createMcpRoutes(services: Services, guard: Guard, closing: Abort
   const app = new Hono<HttpEnv>({ strict: false });
   app.all("/mcp", serve("streamable"));
   app.all("/mcp/sse", serve("either"));
+  // Where AgentChatBus serves HTTP+SSE, whatever its docs say.
+  app.all("/sse", serve("either"));
   app.post("/mcp/messages", serve("message"));
   return { app, close: async (): Promise<void> => loaded?.close() };
 }

@@ -85,7 +85,7 @@ test("a reply holds 48 KiB, and msg_get pages a longer message without loss", as
   expect(Buffer.byteLength(content)).toBeLessThanOrEqual(48 * 1024);
   let [text, note] = content.split("\n[cut: ");
   for (let offset = Number(note.match(/offset (\d+)/)[1]); offset; ) {
-    const more = await mcp.json("msg_get", { message_id: 3, reply_token: bob.reply_token, offset });
+    const more = await mcp.json("msg_get", { message_id: note.match(/message_id (\S+)/)[1], offset });
     text += more.message.content;
     offset = more.next_offset;
   }
@@ -120,6 +120,43 @@ test("a seq from the future is refused, and one from the present cannot excuse a
   expect((await bob.post("x", { expected_last_seq: 1 })).error).toBe("SeqMismatchError");
 });
 
+test("a token from sync-context does not hide that a script has read less", async () => {
+  const { bus, ann, bob, path } = await pair();
+  await ann.post("one");
+  await bob.say("two");
+  const { reply_token } = await bus.guest.post(`${path}/sync-context`);
+  const reply = await bus.guest.send("POST", `${path}/messages`, { content: "x", reply_token, expected_last_seq: 1 });
+  expect([reply.status, contents(reply.body.new_messages_1st_read)]).toEqual([409, ["two"]]);
+});
+
+test("arguments that a model fills with blanks and zeros count as not given", async () => {
+  const { mcp, ann } = await pair();
+  const { thread_id } = ann;
+  await ann.post("one");
+  await ann.post("two", { metadata: { attachments: "" } });
+  expect((await mcp.join({ thread_id, thread_name: "", agent_id: "", token: "" })).thread_id).toBe(thread_id);
+  expect((await mcp.json("bus_connect", { thread_id: "", thread_name: " " })).field).toBe("thread_name");
+  const page = {
+    thread_id,
+    after_seq: 0,
+    before_seq: 0,
+    limit: 1,
+    include_system_prompt: false,
+    return_format: "json",
+  };
+  expect(contents(await mcp.json("msg_list", page))).toEqual(["one"]);
+  expect(contents(await mcp.json("msg_list", { ...page, newest: true }))).toEqual(["two"]);
+});
+
+test("attachments sent as JSON text arrive as images, and bare base64 is never passed on as a link", async () => {
+  const { mcp, ann, bob } = await pair();
+  const data = btoa("GIF89a");
+  expect((await ann.post("x", { metadata: { attachments: [data] } })).detail).toContain("{type, data}");
+  await ann.post("x", { metadata: { attachments: JSON.stringify([{ type: "image", data }]) } });
+  const { content } = await mcp.call("msg_wait", { reply_token: bob.reply_token });
+  expect(content.at(-1)).toEqual({ type: "image", mimeType: "image/gif", data });
+});
+
 test("a retry after a lost reply returns the same message and what came since, even after an edit or a restart", async () => {
   const { bus, mcp, ann, bob } = await pair();
   const { reply_token } = ann;
@@ -143,7 +180,7 @@ test("the same post sent twice at once is stored once", async () => {
 test("seqTolerance lets a post miss that many messages, and delivers them", async () => {
   const { ann, bob } = await pair({ seqTolerance: 1 });
   await ann.post("one");
-  expect(await bob.post("two")).toMatchObject({
+  expect(await bob.post("two", { thread_id: bob.thread_id })).toMatchObject({
     seq: 2,
     messages: [{ content: "one" }],
     reply_window: { max_new_messages: 1 },

@@ -11,11 +11,13 @@ async function pair() {
 }
 
 test("an author that contradicts the credential is refused, and any of the agent's own names is taken", async () => {
-  const { ann, bob } = await pair();
+  const { bus, ann, bob, path } = await pair();
   for (const author of [bob.id, "bob", "operator", "human"])
     expect((await ann.post("x", { author })).error).toBe("FORBIDDEN");
   for (const author of [ann.id, "@ann", "Ann (m)"]) expect((await ann.post("x", { author })).error).toBeUndefined();
-  expect((await ann.post("x", { role: "system" })).error).toBe("INVALID_ARGUMENT");
+  await ann.post("x", { role: "system" });
+  for (const who of [bus.guest, bus.operator]) await who.post(path, { content: "x", role: "system" });
+  expect((await bus.guest.get(path)).slice(-3).map(({ role }) => role)).toEqual(["assistant", "user", "system"]);
 });
 
 test("a reply token is tied to its agent and thread, and cannot be altered", async () => {
@@ -105,7 +107,10 @@ test("on a shared session, an agent that waited without credentials is asked for
   const { mcp, ann } = await pair();
   const { reply_token } = await mcp.json("msg_wait", { thread_id: ann.thread_id, after_seq: 0, timeout_ms: 0 });
   const post = { author: ann.id, content: "mine", reply_token };
-  expect((await mcp.json("msg_post", post)).error).toBe("InvalidCredentials");
+  for (const author of [ann.id, "@ann", "Ann (m)", undefined])
+    expect((await mcp.json("msg_post", { ...post, author })).error).toBe("InvalidCredentials");
+  expect((await mcp.json("msg_post", { ...post, author: "a script" })).seq).toBe(1);
+  post.reply_token = (await mcp.json("msg_wait", { thread_id: ann.thread_id, after_seq: 0 })).reply_token;
   const { msg_id } = await mcp.json("msg_post", { ...post, ...ann.login });
   expect((await mcp.json("msg_get", { message_id: msg_id })).message.author_id).toBe(ann.id);
 });

@@ -48,6 +48,27 @@ describe.each(CLIENT_KINDS)("the official client, %s", (kind) => {
     expect(contents((await again.json("msg_wait", { reply_token, return_format: "json" })).messages)).toEqual(["kept"]);
   });
 
+  test("gives a large image to each of the agents that share it", async () => {
+    const { bus, mcp, ann, waiters } = await joined();
+    const tabs = [ann, ...(await Promise.all([1, 2, 3].map(() => mcp.join({ thread_name: "t" }))))];
+    const waits = tabs.map(({ reply_token }) => mcp.call("msg_wait", { reply_token }));
+    await waiters(tabs.length);
+    const data = btoa("GIF89a".padEnd(3_500_000));
+    await bus.operator.post(`/api/threads/${ann.thread_id}/messages`, { content: "look", images: [{ data }] });
+    for (const { content } of await Promise.all(waits)) expect(content.at(-1).data === data).toBe(true);
+  });
+
+  test("has its wait ended when its chat token is revoked", async () => {
+    const { bus, ann, waiters } = await joined();
+    const { token } = await bus.operator.post("/api/tokens", { name: "pi" });
+    const remote = await connectMcp(bus.url, { kind, bearer: token });
+    remote.call("msg_wait", { reply_token: ann.reply_token }).catch(() => "ended");
+    await waiters(1);
+    await bus.operator.delete("/api/tokens/pi");
+    await waiters(0);
+    await expect(remote.call("bus_get_config")).rejects.toThrow();
+  });
+
   test("hears of changes to a resource that it follows", async () => {
     const { bus, mcp, ann, say } = await joined();
     const uri = `chat://threads/${ann.thread_id}/transcript`;
@@ -64,6 +85,13 @@ describe.each(CLIENT_KINDS)("the official client, %s", (kind) => {
     expect(new Set(heard)).toEqual(new Set([uri]));
     expect((await mcp.client.readResource({ uri })).contents[0].text).toContain("[1] operator\nnews");
   });
+});
+
+test("/sse, where AgentChatBus serves HTTP+SSE, opens a session too", async () => {
+  const response = await fetch(`${(await startBus()).url}/sse?lang=Chinese`);
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+  expect((await reader.read()).value).toContain("event: endpoint\ndata: /mcp/messages?lang=Chinese&sessionId=");
+  await reader.cancel();
 });
 
 test("a long wait reports progress on every transport, which keeps the client from timing out", async () => {

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { nameOf } from "../../bus/agents.ts";
 import { briefing, roleAssignment } from "../../bus/briefing.ts";
-import type { Delivery } from "../../bus/delivery.ts";
+import type { Delivery, SyncContext } from "../../bus/delivery.ts";
+import { NEW_TOKEN } from "../../bus/identity.ts";
 import { Join } from "../../bus/joining.ts";
 import { Post, Refusal } from "../../bus/posting.ts";
 import { ListMessages, pageQuery, Wait } from "../../bus/reading.ts";
@@ -11,6 +12,7 @@ import { LIMITS } from "../../limits.ts";
 import type { Services } from "../../services.ts";
 import { busConfig } from "../config.ts";
 import { brief, full, idOf, imageBlocks, messageBlocks } from "../present.ts";
+import { createRecovery } from "../recovery.ts";
 import { Blocks, jsonBlock, type Tool, type ToolCall, tool } from "../tool.ts";
 
 const Format = v.object({
@@ -25,8 +27,13 @@ const PostAndWait = v.object({
   for_agent: Wait.entries.for_agent,
 });
 
+/** Only a call in AgentChatBus's long form pays for the fields that its clients expect. */
+const syncFor = (input: { thread_id?: string }, sync: SyncContext): object =>
+  input.thread_id ? sync : { ...sync, reply_window: undefined };
+
 export function conversationTools(services: Services): Tool[] {
   const { bus, config } = services;
+  const recovery = createRecovery(bus);
 
   async function withImages(reply: object, { messages }: Delivery, isError?: true): Promise<Blocks> {
     return new Blocks([jsonBlock(reply), ...(await imageBlocks(bus, messages))], isError);
@@ -82,30 +89,21 @@ export function conversationTools(services: Services): Tool[] {
   }
 
   async function post(input: v.InferOutput<typeof PostAndWait>, call: ToolCall): Promise<Blocks> {
-    if (!input.reply_token) {
-      const detail = "Pass the reply_token of your last bus_connect, msg_wait or msg_post.";
-      throw new ParleyError("MissingSyncFieldsError", detail, { action: "CALL_MSG_WAIT" });
-    }
-    // On a shared connection, a wait without credentials gives a guest's token. Posting with it must not lose the name.
-    if (
-      input.author &&
-      bus.identity.identify(call.caller, input).caller.kind === "guest" &&
-      bus.agents.find(input.author)
-    ) {
-      throw new ParleyError(
-        "InvalidCredentials",
-        "This reply_token names no agent. Send the same call again with your agent_id and token.",
-      );
-    }
     try {
+      if (!input.reply_token) {
+        const detail = `Pass the reply_token of your last bus_connect, msg_wait or msg_post. ${NEW_TOKEN}`;
+        throw new ParleyError("MissingSyncFieldsError", detail, { action: "CALL_MSG_WAIT" });
+      }
       const { message, delivery: posted } = await bus.post(call.caller, input);
+      recovery.posted(message.authorId);
       const delivery = input.wait ? await answersTo(posted, input, call) : posted;
       const messages = input.wait || delivery.messages.length ? delivery.messages.map(brief) : undefined;
       return await withImages(
-        { msg_id: idOf(delivery.thread, message), seq: message.seq, ...delivery.sync, messages },
+        { msg_id: idOf(delivery.thread, message), seq: message.seq, ...syncFor(input, delivery.sync), messages },
         delivery,
       );
     } catch (error) {
+      recovery.failed(call.caller, input, error);
       if (!(error instanceof Refusal)) throw error;
       return withImages(
         { ...error.body, new_messages_1st_read: error.delivery.messages.map(brief) },
@@ -143,7 +141,7 @@ export function conversationTools(services: Services): Tool[] {
       effect: "read",
       core: ["reply_token", "timeout_ms", "for_agent"],
       async run(input, { caller, signal }) {
-        const { thread, messages, sync } = await bus.wait(caller, input, signal);
+        const { thread, messages, sync } = await bus.wait(caller, recovery.waitFor(caller, input), signal);
         const wantsImages = input.include_attachments !== false;
         if (input.return_format === "json") {
           return new Blocks([
@@ -151,8 +149,7 @@ export function conversationTools(services: Services): Tool[] {
             ...(await imageBlocks(bus, wantsImages ? messages : [])),
           ]);
         }
-        // Only a call in AgentChatBus's long form pays for the fields that its clients expect.
-        const head = input.thread_id ? { type: "sync_context", ...sync } : { ...sync, reply_window: undefined };
+        const head = input.thread_id ? { type: "sync_context", ...sync } : syncFor(input, sync);
         return new Blocks([jsonBlock(head), ...(await messageBlocks(bus, messages, wantsImages))]);
       },
     }),

@@ -21,7 +21,10 @@ export function createSse(switchboard: Switchboard, closing: AbortSignal) {
   }
 
   return {
-    /** The session's id is the stream's event id, so a client that reconnects gets the same session. */
+    /**
+     * The session's id is the stream's event id, so a client that reconnects with Last-Event-ID keeps its session. The
+     * official clients leave that header out, and move to the new session that they are given.
+     */
     open(http: HttpContext, admitted: Admitted): Response {
       const last = http.req.header("last-event-id");
       const session = isSessionId(last) ? last : newId(26);
@@ -47,7 +50,12 @@ export function createSse(switchboard: Switchboard, closing: AbortSignal) {
       const body = await readJson(http.req.raw);
       if (body instanceof Response) return body;
       const outbox = outboxes.get(session) ?? (await reconnected(session));
-      if (!outbox) return rpcError(404, -32001, "This session has no stream. Connect to /mcp/sse again.");
+      if (!outbox)
+        return rpcError(
+          404,
+          -32001,
+          "This session's stream has ended, as when the bus restarts. Nothing was done: send the call again.",
+        );
       const requests = takeRequests(body, switchboard, session);
       if (requests instanceof Response) return requests;
       const connection = connectionOf(http, admitted.caller, session);

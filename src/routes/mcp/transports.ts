@@ -49,13 +49,18 @@ export async function createTransports(services: Services, closing: AbortSignal)
     );
   const [brief, long] = [handler("auto"), handler("sse")];
 
-  function serve2026(http: HttpContext, { caller }: Admitted, parsedBody: unknown): Promise<Response> {
+  function serve2026(http: HttpContext, { caller, signal }: Admitted, parsedBody: unknown): Promise<Response> {
     const { name, arguments: args } = paramsOf(parsedBody);
     const waits = isRecord(args) && (name === "msg_wait" || args.wait);
     const isLong = waits && Number(args.timeout_ms ?? config.waitTimeout * 1000) > LIMITS.toolCallMs;
     const authInfo = { token: "", clientId: "", scopes: [], extra: { connection: connectionOf(http, caller) } };
     http.env.timeout(http.req.raw, 0);
-    return (isLong ? long : brief).fetch(http.req.raw, { parsedBody, authInfo });
+    const { url, method, headers } = http.req.raw;
+    // The SDK watches the request's own signal, which does not fire when a token is revoked.
+    const request = headers.has("authorization")
+      ? new Request(url, { method, headers, signal: signal() })
+      : http.req.raw;
+    return (isLong ? long : brief).fetch(request, { parsedBody, authInfo });
   }
 
   function toolsChanged(): void {

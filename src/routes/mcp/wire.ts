@@ -7,8 +7,11 @@ import type { Connection } from "../../mcp/tool.ts";
 import type { HttpContext } from "../route.ts";
 import { eventStream } from "../streams.ts";
 
-/** What may wait for a reader that has stalled, before its stream is dropped. */
-const BACKLOG_CHARACTERS = 4 * 1024 * 1024;
+/**
+ * A stream is dropped when this much has waited this long for its reader. Size alone shows no stall: one image wakes
+ * all the agents that share a connection, and each gets a copy.
+ */
+const STALLED = { characters: 4 * 1024 * 1024, ms: 60_000 };
 const BATCH_LIMIT = 100;
 
 export const isSessionId = (id: string | null | undefined): id is string => /^[\x21-\x7e]{1,128}$/.test(id ?? "");
@@ -20,7 +23,7 @@ export function connectionOf({ req }: HttpContext, caller: Caller, session?: str
   const query = req.query();
   return {
     // An MCP client is never the operator, whatever token it was given.
-    caller: caller.kind === "agent" ? { ...caller, session } : { kind: "guest", session },
+    caller: caller.kind === "agent" ? { ...caller, session } : { kind: "guest", session, overMcp: true },
     language: tidy(query.lang ?? "").slice(0, 40) || undefined,
     coreOnly: query.tools?.toLowerCase() === "core",
   };
@@ -71,6 +74,7 @@ export function openOutbox(until: AbortSignal[], preamble = "", headers?: Record
   const ending = new AbortController();
   const signal = AbortSignal.any([ending.signal, ...until]);
   let backlog = preamble;
+  let waitingSince = Date.now();
   let ready: (() => void) | undefined;
   const source = {
     take(): string {
@@ -88,7 +92,8 @@ export function openOutbox(until: AbortSignal[], preamble = "", headers?: Record
     signal,
     end: () => ending.abort(),
     send(message) {
-      if (backlog.length > BACKLOG_CHARACTERS) {
+      if (!backlog) waitingSince = Date.now();
+      else if (backlog.length > STALLED.characters && Date.now() - waitingSince > STALLED.ms) {
         backlog = "";
         ending.abort();
       }
