@@ -3,10 +3,12 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { compare } from "./compare.ts";
+import { measureConsole } from "./console.ts";
 import { fillByPosting } from "./conversation.ts";
 import { features } from "./features.ts";
 import { fillHome } from "./history.ts";
 import { largeJobs } from "./large.ts";
+import { table } from "./measure.ts";
 import { seats } from "./seats.ts";
 import { launch, launchFloor, launchParley, type Parley, type Server, stopAll } from "./servers.ts";
 
@@ -61,6 +63,8 @@ try {
   }
   if (wants("features")) await features([small, large], executable);
   if (wants("seats")) await seats([small, large], folder);
+  if (wants("console"))
+    table(`The console on ${large.name}, ms`, ["", "ms"], Object.entries(await measureConsole(large)));
   if (wants("large")) await largeJobs(large, executable, folder);
 } finally {
   await stopAll();

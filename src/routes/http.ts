@@ -2,6 +2,7 @@ import type { Server } from "bun";
 import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { ParleyError, toParleyError } from "../errors.ts";
+import { createSweeper } from "../garbage.ts";
 import { LIMITS, tooLarge } from "../limits.ts";
 import type { Services } from "../services.ts";
 import { adapterRoutes } from "./adapters.ts";
@@ -54,6 +55,7 @@ function errorResponse(error: ParleyError): Response {
 
 export function createHttp(services: Services, operatorToken: string): Http {
   const guard = createGuard(services.bus, operatorToken);
+  const countRequest = createSweeper();
   const closing = new AbortController();
   const signIn = createSignIn(services, operatorToken);
   const mcp = createMcpRoutes(services, guard, closing.signal);
@@ -91,7 +93,10 @@ export function createHttp(services: Services, operatorToken: string): Http {
   });
 
   return {
-    fetch: app.fetch,
+    fetch(request, server) {
+      countRequest();
+      return app.fetch(request, server);
+    },
     signInLink: signIn.link,
     async close() {
       await mcp.close();
