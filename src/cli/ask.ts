@@ -2,6 +2,7 @@ import { isatty } from "node:tty";
 import type { Command } from "commander";
 import type { DecisionView } from "../bus/decisions.ts";
 import type { ThreadView } from "../bus/threads.ts";
+import { ParleyError } from "../errors.ts";
 import { LIMITS, tooLarge } from "../limits.ts";
 import type { SeatView } from "../team/views.ts";
 import { findKeyboard, type Keyboard } from "./ask/keyboard.ts";
@@ -60,13 +61,21 @@ async function readPrompt(cli: Cli, words: string[]): Promise<string> {
   return typed ? `${typed}\n\n${fenced(piped)}` : piped.trim();
 }
 
+/** A flag that is meant to hold an agent back must not be passed over because the agent has a seat already. */
+async function keep(bus: Client, known: SeatView, { permissions, worktree }: Flags): Promise<SeatView> {
+  if (worktree && !known.worktree)
+    throw new ParleyError("CONFLICT", `@${known.handle} works in this thread without a worktree. Start a new thread.`);
+  return permissions ? bus.patch(`/api/seats/${known.id}`, { permissions }) : known;
+}
+
 /** The handle of each named agent: one that sits in the thread already, or a new seat's. */
 async function seatAll(bus: Client, thread: ThreadView, names: string[], flags: Flags): Promise<string[]> {
   const seated = await bus.get<SeatView[]>(`/api/threads/${thread.id}/seats`);
   const handles: string[] = [];
   for (const name of names) {
-    const known = seated.find(({ handle }) => handle.toLowerCase() === name.toLowerCase());
-    handles.push((known ?? (await seat(bus, thread.id, name, flags))).handle);
+    const wanted = name.toLowerCase().replace(/^custom:/, "");
+    const known = seated.find(({ handle }) => handle.toLowerCase() === wanted);
+    handles.push((await (known ? keep(bus, known, flags) : seat(bus, thread.id, name, flags))).handle);
   }
   return handles;
 }

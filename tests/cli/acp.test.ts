@@ -54,6 +54,14 @@ const QUESTION = {
 };
 
 describe("parley acp", () => {
+  test("refuses a policy that a template's seats would not get", async () => {
+    const { bus } = await startPair();
+    await bus.operator.post("/api/templates", { id: "solo", name: "Solo", seats: [{ adapter: "alice" }] });
+    const editor = await openEditor(bus, ["--template", "solo", "--permissions", "read-only"]);
+    await expect(editor.session()).rejects.toThrow("Set them in the template");
+    expect((await bus.operator.get("/api/threads")).threads).toEqual([]);
+  });
+
   test("streams a template's team by handle, and another editor continues the thread", async () => {
     const { bus } = await startPair();
     const seats = [

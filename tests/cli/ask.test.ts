@@ -42,6 +42,19 @@ function inTerminal(bus: TestBus, args: string[], piped?: string) {
 }
 
 describe("parley ask", () => {
+  test("holds an agent that already has a seat to the flags", async () => {
+    const { bus } = await startPair();
+    const thread = await bus.thread({ workspace: scratch() });
+    const seats = `/api/threads/${thread}/seats`;
+    await bus.operator.post(seats, { adapter: "alice", permissions: "allow" });
+    const again = (...args: string[]) =>
+      runParley(["ask", "custom:alice", "--thread", thread, ...args], { env: bus.env });
+    const { stdout } = await again("--permissions", "read-only", script({ write: "a.txt", content: "a" }));
+    expect(stdout).toContain("does not allow writing");
+    expect(await bus.operator.get(seats)).toMatchObject([{ handle: "alice", permissions: "read-only" }]);
+    expect(await again("--worktree", "go")).toMatchObject({ code: 1, stderr: expect.stringContaining("worktree") });
+  });
+
   test("seats the agents on this folder, and keeps their answers apart", async () => {
     const { bus, alice, bob } = await startPair();
     const cwd = scratch();

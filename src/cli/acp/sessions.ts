@@ -29,6 +29,10 @@ export function createSessions(team: TeamChoice) {
     async create(bus: Client, workspace: string): Promise<string> {
       const { id } = await startThread(bus, { topic: UNTITLED, workspace, template: team.template }, async (thread) => {
         const isSeated = (await bus.get<SeatView[]>(`/api/threads/${thread.id}/seats`)).length > 0;
+        if (isSeated && !team.agents && (team.permissions || team.worktree)) {
+          const detail = "--permissions and --worktree do not apply to a template's seats. Set them in the template.";
+          throw new ParleyError("INVALID_ARGUMENT", detail);
+        }
         for (const adapter of team.agents ?? (isSeated ? [] : [await firstAgent(bus)]))
           await seat(bus, thread.id, adapter, team);
       });
