@@ -11,8 +11,9 @@ import { inBackground, type TeamOptions } from "./context.ts";
 import { family, lineage } from "./family.ts";
 import { FOLDER_DECISION, type Folders, folderOf } from "./folders.ts";
 import { isGuarded, isWithin, realPath } from "./paths.ts";
-import { policyOf, stricter } from "./policy.ts";
+import { isStrict, policyOf, stricter } from "./policy.ts";
 import type { Seating } from "./seating.ts";
+import { optionsUnder } from "./task-options.ts";
 import { createTasks, type Task, type TaskParts } from "./tasks.ts";
 
 export const Delegate = v.object({
@@ -51,7 +52,7 @@ const instructions = (owner: string): string =>
 /** Handing a task to another agent, in a child thread. */
 export function createDelegation(options: TeamOptions, parts: Parts) {
   const { store, bus, adapters, config, home } = options;
-  const { seats, turns, scheduler, controls, folders, seating } = parts;
+  const { seats, turns, processes, scheduler, controls, folders, seating } = parts;
   const { threads, members, messages, decisions, events, secrets } = bus;
   const tasks = createTasks(options, parts);
 
@@ -106,12 +107,14 @@ export function createDelegation(options: TeamOptions, parts: Parts) {
       { topic: fold(topic) ? topic : "Task", system_prompt: instructions(handle) },
       { parentId: parent.id, workspace: workspace && folderWithin(workspace, folder) },
     );
-    const seat = seating.place(thread, {
+    const permissions = owner ? policyOf(owner, turns.lastOf(owner.id)) : config.permissions;
+    const wish = {
       adapter: target.id,
       handle: fold(handle) === fold(toHandle(target.id)) ? `${toHandle(target.id.slice(0, 50))}-task` : undefined,
-      permissions: owner ? policyOf(owner, turns.lastOf(owner.id)) : config.permissions,
+      permissions,
       worktree: input.worktree,
-    });
+    };
+    const seat = seating.place(thread, wish, { chosen: optionsUnder(permissions, adapters.defaultsOf(target.id)) });
     const row = { id: thread.id, threadKey: thread.key, ownerId: agent.id, seatId: seat.id };
     const task = tasks.insert({ ...row, status: "running", folder: workspace ? null : folder });
     const author = { authorKind: agent.kind, authorId: agent.id, author: handle };
@@ -158,11 +161,24 @@ export function createDelegation(options: TeamOptions, parts: Parts) {
     for (const { id } of lineage(threads, threads.find(thread_id) as Thread)) tasks.waiters.wake(id);
   });
 
+  /** Makes a task's agent ask from now on, also in the middle of its turn. */
+  async function makeAsk(seatId: string): Promise<void> {
+    const session = await processes.settled(seatId);
+    await session?.setStrict(true);
+    // Set outright, the mode is not given up again at the start of the next turn.
+    const mode = session?.options.find(({ id }) => id === "mode");
+    if (mode) await session?.setOption(mode.id, mode.value);
+  }
+
   // Tightening a seat's policy tightens its tasks', and theirs in turn.
   seating.onPolicy(function tighten(owner): void {
-    for (const task of tasks.running().filter(({ ownerId }) => ownerId === owner.id)) {
-      const seat = seats.get(task.seatId);
-      seats.update(seat.id, { permissions: stricter(seat.permissions, owner.permissions) });
+    for (const seat of tasks.workersOf(owner.id)) {
+      const permissions = stricter(seat.permissions, owner.permissions);
+      if (permissions === seat.permissions) continue;
+      const chosen = optionsUnder(permissions, seat.chosen);
+      seats.update(seat.id, { permissions, chosen });
+      if (isStrict(permissions) || chosen.mode !== seat.chosen.mode)
+        store.afterCommit(() => inBackground(options, "Tightening a task's mode", makeAsk(seat.id)));
       tighten(seats.get(seat.id));
     }
   });

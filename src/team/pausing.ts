@@ -22,6 +22,9 @@ export const PAUSE_DECISION = "pause";
 type Measure = keyof Budget;
 const MEASURES: Record<Measure, string> = { turns: "turns", time_ms: "time", cost: "cost" };
 
+/** `step` is the budget as the operator set it, which each Continue allows again. */
+type Extended = Budget & { step?: Budget };
+
 export type Pausing = ReturnType<typeof createPausing>;
 
 /** The two things that pause a thread: too many turns without the operator, and a spent budget. All inside a write. */
@@ -36,7 +39,7 @@ export function createPausing({ store: { db }, bus: { threads, decisions }, conf
     .onConflictDoUpdate({ target: allowances.threadKey, set: { unattended: sql`${allowances.unattended} + 1` } })
     .prepare();
 
-  const budgetOf = (thread: Thread): Budget | null => read.get({ thread: thread.key })?.budget ?? null;
+  const budgetOf = (thread: Thread): Extended | null => read.get({ thread: thread.key })?.budget ?? null;
 
   /** Delegated work counts too, or a budget could be spent in child threads. */
   function spentIn(thread: Thread): BudgetView["spent"] {
@@ -53,7 +56,7 @@ export function createPausing({ store: { db }, bus: { threads, decisions }, conf
     return (Object.keys(MEASURES) as Measure[]).filter((measure) => spent[measure] >= (budget[measure] ?? Infinity));
   }
 
-  function store(thread: Thread, budget: Budget | null): void {
+  function store(thread: Thread, budget: Extended | null): void {
     db.insert(allowances)
       .values({ threadKey: thread.key, budget })
       .onConflictDoUpdate({ target: allowances.threadKey, set: { budget } })
@@ -90,17 +93,18 @@ export function createPausing({ store: { db }, bus: { threads, decisions }, conf
       const names = exhausted(each).map((measure) => MEASURES[measure]);
       if (!names.length) continue;
       isLeft = false;
-      const text = "Continue adds as much again to the budget.";
+      const text = "Continue allows as much again as you set.";
       pause(each, "budget", `Paused: the budget for ${names.join(" and ")} is spent`, text);
     }
     return isLeft;
   }
 
   function extend(thread: Thread): void {
-    const budget = { ...budgetOf(thread) };
+    const { step, ...budget } = { ...budgetOf(thread) };
+    const first = step ?? { ...budget };
     const spent = spentIn(thread);
-    for (const measure of exhausted(thread)) budget[measure] = spent[measure] + (budget[measure] ?? 0);
-    store(thread, budget);
+    for (const measure of exhausted(thread)) budget[measure] = spent[measure] + (first[measure] ?? 0);
+    store(thread, { ...budget, step: first });
   }
 
   return {

@@ -1,11 +1,11 @@
-import { and, eq, ne, type SQL } from "drizzle-orm";
+import { and, eq, inArray, ne, type SQL } from "drizzle-orm";
 import type { Thread } from "../bus/context.ts";
 import { messageId } from "../bus/message-view.ts";
 import { SYSTEM } from "../bus/messages.ts";
 import { isOpen } from "../bus/threads.ts";
 import { cutToBytes } from "../limits.ts";
 import { tasks } from "../store/schema/team.ts";
-import type { TeamOptions, Turn } from "./context.ts";
+import type { Seat, TeamOptions, Turn } from "./context.ts";
 import type { Controls } from "./controls.ts";
 import type { Processes } from "./processes.ts";
 import type { Questions } from "./questions.ts";
@@ -30,6 +30,12 @@ export interface TaskParts {
   questions: Questions;
 }
 
+declare module "../bus/events.ts" {
+  interface EventMap {
+    "task.ended": { thread_id: string; seat_id: string; status: Task["status"] };
+  }
+}
+
 export type Tasks = ReturnType<typeof createTasks>;
 
 /** The records of delegated tasks: when one has ended, and how its owner hears of it. */
@@ -50,6 +56,12 @@ export function createTasks({ store, bus }: TeamOptions, parts: TaskParts) {
   const update = (task: Task, changes: Partial<Task>): Task =>
     db.update(tasks).set(changes).where(eq(tasks.id, task.id)).returning().get();
 
+  /** The seats that may still work for an owner. One that has failed can be retried, or woken by a task of its own. */
+  const workersOf = (ownerId: string): Seat[] =>
+    select(eq(tasks.ownerId, ownerId), inArray(tasks.status, ["running", "failed"])).flatMap(
+      ({ seatId }) => seats.find(seatId) ?? [],
+    );
+
   function textOf({ id, resultSeq }: Task, bytes: number): string {
     const thread = threads.find(id);
     const whole = (thread && resultSeq !== null && messages.at(thread, resultSeq)?.content) || "";
@@ -66,9 +78,12 @@ export function createTasks({ store, bus }: TeamOptions, parts: TaskParts) {
     const parent = threads.find(threads.find(task.id)?.parentId ?? "");
     if (!parent || !isOpen(parent)) return;
     const worker = seats.findEvenRemoved(task.seatId);
-    const branch = worker?.worktree ? ` Its work is on the branch ${worker.worktree.branch}.` : "";
+    const { branch, path } = worker?.worktree ?? {};
+    // Only a completed turn is committed.
+    const place = task.status === "completed" ? `on the branch ${branch}` : `in ${path}`;
+    const work = branch ? ` Its work is ${place}.` : "";
     const ending = task.status === "canceled" ? "was canceled" : task.status;
-    const content = `Task ${task.id}, delegated to ${worker?.adapter}, ${ending}.${branch}\n\n${textOf(task, POSTED_BYTES)}`;
+    const content = `Task ${task.id}, delegated to ${worker?.adapter}, ${ending}.${work}\n\n${textOf(task, POSTED_BYTES)}`;
     // A seat is woken below instead, together with how far the result can be trusted.
     const metadata = { task_id: task.id, ...(!owner && { handoff_target: task.ownerId }) };
     const { seq } = messages.append(parent, { ...SYSTEM, content: content.trimEnd(), metadata });
@@ -80,6 +95,8 @@ export function createTasks({ store, bus }: TeamOptions, parts: TaskParts) {
   function end(task: Task, changes: Pick<Task, "status"> & Partial<Task>): void {
     const ended = update(task, { delivered: false, folder: null, ...changes });
     if (!ended.delivered) deliver(ended);
+    const news = { thread_id: task.id, seat_id: task.seatId, status: ended.status };
+    bus.events.emit("task.ended", news, { operatorOnly: true });
     store.afterCommit(() => waiters.wake(task.id));
   }
 
@@ -117,6 +134,7 @@ export function createTasks({ store, bus }: TeamOptions, parts: TaskParts) {
 
   controls.onStop((seat) => {
     for (const task of select(eq(tasks.ownerId, seat.id), isRunning)) cancel(task);
+    controls.stop(workersOf(seat.id).filter(({ stopped }) => !stopped));
     for (const task of select(eq(tasks.seatId, seat.id), isRunning))
       end(task, { status: "canceled", delivered: seats.findEvenRemoved(task.ownerId)?.stopped === true });
   });
@@ -125,6 +143,7 @@ export function createTasks({ store, bus }: TeamOptions, parts: TaskParts) {
     find,
     textOf,
     waiters,
+    workersOf,
     running: (): Task[] => select(isRunning),
 
     /** These are used inside a write. */

@@ -172,6 +172,50 @@ test("a child's policy is never wider than its parent's turn, and tightens with 
   expect(await policies()).toEqual(["read-only", "read-only"]);
 });
 
+test.each([
+  ["workspace", "auto", "default"],
+  ["workspace", "plan", "plan"],
+  ["allow", "auto", "auto"],
+])("under %s, a task whose adapter defaults to the mode %s runs in %s", async (permissions, mode, expected) => {
+  const { team, delegate, result } = await setUp({ permissions });
+  await team.operator.patch("/api/adapters/kid", { defaults: { mode, model: "large" } });
+  const { text } = await result((await delegate(script({ echo: "options" }))).task_id);
+  expect(JSON.parse(text)).toMatchObject({ mode: expected, model: "large" });
+});
+
+test("tightening the parent takes its task out of a mode that does not ask, in mid-turn and for good", async () => {
+  const { team, kid, children } = await setUp();
+  await team.operator.patch("/api/adapters/kid", { defaults: { mode: "auto" } });
+  const ann = await team.seat("ann", { turns: [[delegates(script({ hang: true }))]] }, { permissions: "allow" });
+  await team.post("go");
+  await until(() => kid.prompts().length);
+  await team.operator.patch(`/api/seats/${ann.id}`, { permissions: "workspace" });
+  await until(() => kid.received("session/set_config_option").some(({ value }) => value === "default"));
+  await team.operator.post(`${team.path}/stop`);
+  await team.settled();
+  const [child] = await children();
+  expect((await child.say(script({ echo: "options" }))).at(-1)).toContain('"mode":"default"');
+});
+
+test("stopping the parent reaches the tasks of a task that has failed", async () => {
+  const { team, children } = await setUp();
+  const failing = script(delegates(script({ hang: true })), { crash: 1 });
+  const ann = await team.seat("ann", { turns: [[delegates(failing)], [{ say: "noted" }]] });
+  await team.post("go");
+  await until(async () => contents(await team.messages()).includes("noted"));
+  await team.operator.post(`/api/seats/${ann.id}/cancel`);
+  await team.settled();
+  const [grandchild] = await children((await children())[0].thread);
+  expect(await grandchild.turns()).toMatchObject([{ status: "cancelled" }]);
+});
+
+test("a task's claims end with it", async () => {
+  const { delegate, result, call } = await setUp();
+  const { task_id } = await delegate(script({ mcp: "files_claim", args: { paths: ["a.txt"] } }));
+  expect((await result(task_id)).text).toContain('"claimed":["a.txt"]');
+  expect(await call("files_claim", { paths: ["a.txt"] })).toEqual({ claimed: ["a.txt"] });
+});
+
 test("stopping the parent, or closing its thread, cancels its tasks", async () => {
   const { team, kid, children, delegate, status } = await setUp();
   const ann = await team.seat("ann", { steps: [delegates(script({ hang: true })), { hang: true }] });

@@ -54,9 +54,12 @@ test("a budget of turns pauses the thread until it is raised", async () => {
   await team.decide(await team.decision("pause"), "continue");
   await team.settled();
   expect(await team.operator.get(`${team.path}/budget`)).toMatchObject({ turns: 6, cost: null, spent: { turns: 6 } });
-  await team.operator.put(`${team.path}/budget`, { turns: 7 });
+  await team.decide(await team.decision("pause"), "continue");
   await team.settled();
-  expect([(await team.turns()).length, (await team.decisions()).length]).toEqual([7, 1]);
+  expect(await team.operator.get(`${team.path}/budget`)).toMatchObject({ turns: 9, spent: { turns: 9 } });
+  await team.operator.put(`${team.path}/budget`, { turns: 10 });
+  await team.settled();
+  expect([(await team.turns()).length, (await team.decisions()).length]).toEqual([10, 1]);
   expect((await team.operator.send("PUT", `${team.path}/budget`, { cost: -1 })).status).toBe(400);
 });
 

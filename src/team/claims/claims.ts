@@ -1,4 +1,4 @@
-import { and, eq, gt, inArray, isNull, lte, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNull, lte, type SQL, sql } from "drizzle-orm";
 import * as v from "valibot";
 import type { Agent, Thread } from "../../bus/context.ts";
 import { IS_OPEN, requireOpen } from "../../bus/threads.ts";
@@ -8,7 +8,8 @@ import { text, whole, words } from "../../input.ts";
 import type { Services } from "../../services.ts";
 import { agents, members, threads } from "../../store/schema/bus.ts";
 import { claims } from "../../store/schema/sharing.ts";
-import { collide, compileScope, scopeOf, scopeOfFile } from "./scope.ts";
+import { inBackground } from "../context.ts";
+import { collide, compileScope, mayCollide, scopeOf, scopeOfFile } from "./scope.ts";
 
 const PER_AGENT = 200;
 const Path = v.pipe(words(500), v.regex(/^[^\0\n]*$/, "must be one path or glob"));
@@ -40,7 +41,7 @@ export interface Claimed {
   refused: { pattern: string; held: ClaimView }[];
 }
 
-export interface ClaimOptions extends Pick<Services, "store" | "bus"> {
+export interface ClaimOptions extends Pick<Services, "store" | "bus" | "log"> {
   /** The folder that a seat works in. Nothing for any other agent, which works in its thread's. */
   workspaceOf(agentId: string): string | null | undefined;
 }
@@ -54,16 +55,21 @@ declare module "../../bus/events.ts" {
 export type Claims = ReturnType<typeof createClaims>;
 
 /** A claim holds until it expires or is released, while its holder is in the thread and the thread is open. */
-export function createClaims({ store, bus, workspaceOf }: ClaimOptions) {
+export function createClaims({ store, bus, log, workspaceOf }: ClaimOptions) {
   const { db } = store;
-  const live = db
-    .select({ claim: claims, threadId: threads.id, topic: threads.topic, agentId: agents.id, handle: members.handle })
-    .from(claims)
-    .innerJoin(threads, eq(threads.key, claims.threadKey))
-    .innerJoin(agents, eq(agents.key, claims.agentKey))
-    .innerJoin(members, and(eq(members.threadKey, claims.threadKey), eq(members.agentKey, claims.agentKey)))
-    .where(and(gt(claims.expiresAt, sql.placeholder("now")), IS_OPEN, isNull(members.leftAt)))
-    .prepare();
+  const unexpired = gt(claims.expiresAt, sql.placeholder("now"));
+  const inForce = (only?: SQL) =>
+    db
+      .select({ claim: claims, threadId: threads.id, topic: threads.topic, agentId: agents.id, handle: members.handle })
+      .from(claims)
+      .innerJoin(threads, eq(threads.key, claims.threadKey))
+      .innerJoin(agents, eq(agents.key, claims.agentKey))
+      .innerJoin(members, and(eq(members.threadKey, claims.threadKey), eq(members.agentKey, claims.agentKey)))
+      .where(and(only, unexpired, IS_OPEN, isNull(members.leftAt)))
+      .prepare();
+  const live = inForce();
+  const one = inForce(eq(claims.id, sql.placeholder("id")));
+  const roots = db.select({ id: claims.id, root: claims.root }).from(claims).where(unexpired).prepare();
   type Held = ReturnType<typeof live.all>[number];
 
   const all = (): Held[] => live.all({ now: Date.now() });
@@ -87,6 +93,17 @@ export function createClaims({ store, bus, workspaceOf }: ClaimOptions) {
     db.delete(claims).where(inArray(claims.id, ids)).run();
     for (const threadId of new Set(held.map((each) => each.threadId))) announce(threadId);
   }
+
+  // A task's agent that has forgotten to release its claims gets no further turn to do so.
+  bus.events.on("task.ended", ({ seat_id }) => {
+    const own = (): Held[] => all().filter(({ agentId }) => agentId === seat_id);
+    if (own().length)
+      inBackground(
+        { log },
+        "Releasing a task's claims",
+        store.write(() => drop(own())),
+      );
+  });
 
   return {
     /** Grants each path that no other agent holds. Claiming a path again renews it. */
@@ -139,11 +156,13 @@ export function createClaims({ store, bus, workspaceOf }: ClaimOptions) {
 
     /** Another agent's claim on the file that this agent is about to edit. */
     holderOf(path: string, agentId: string, thread: Thread): ClaimView | undefined {
-      const others = all().filter((held) => held.agentId !== agentId);
-      if (!others.length) return undefined;
       const file = scopeOfFile(path, thread.key, folderOf(agentId, thread));
       const scope = compileScope(file);
-      const held = others.find(({ claim }) => collide(scope, compileScope(claim)));
+      const now = Date.now();
+      const held = roots
+        .all({ now })
+        .flatMap((each) => (mayCollide(file, each) ? one.all({ id: each.id, now }) : []))
+        .find((each) => each.agentId !== agentId && collide(scope, compileScope(each.claim)));
       return held && view(held);
     },
 

@@ -1,5 +1,6 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, extname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { extname, isAbsolute, posix, relative, resolve, sep } from "node:path";
+import { realPath } from "../paths.ts";
 import { compile, type Glob, hasWildcard, overlap } from "./globs.ts";
 
 /** The files that a claim or an edit is about. */
@@ -13,14 +14,10 @@ export interface Scope {
 const IGNORES_CASE = process.platform === "darwin" || process.platform === "win32";
 const fold = (text: string): string => (IGNORES_CASE ? text.toLowerCase() : text).normalize();
 
-/** Resolves the links in as much of the path as exists. */
-function realPath(path: string): string {
-  if (existsSync(path)) return realpathSync(path);
-  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-}
+const real = (path: string): string => realPath(path, path) ?? path;
 
 function shown(path: string, workspace: string | null): string {
-  const within = workspace === null ? path : relative(realPath(workspace), path);
+  const within = workspace === null ? path : relative(real(workspace), path);
   return (within.split(sep)[0] === ".." ? path : within).replaceAll(sep, "/");
 }
 
@@ -37,7 +34,7 @@ export function scopeOf(given: string, threadKey: number, workspace: string | nu
   const firstWild = names.findIndex(hasWildcard);
   const start = (firstWild < 0 ? names : [...names.slice(0, firstWild), ""]).join("/");
   const wild = firstWild < 0 ? "" : names.slice(firstWild).join("/").replace(/\/$/, "/**");
-  const root = workspace !== null || isAbsolute(start) ? realPath(resolve(workspace ?? "", start)) : null;
+  const root = workspace !== null || isAbsolute(start) ? real(resolve(workspace ?? "", start)) : null;
   const glob = wild || (start.endsWith("/") || isFolder(root ?? start, root !== null) ? "**" : "");
   const pattern = posix.join(root === null ? start : shown(root, workspace), glob);
   return { threadKey, pattern, root, glob };
@@ -45,7 +42,7 @@ export function scopeOf(given: string, threadKey: number, workspace: string | nu
 
 /** One file, whose name may hold any character, or a folder that is to be moved or deleted. */
 export function scopeOfFile(path: string, threadKey: number, workspace: string | null): Scope {
-  const root = realPath(resolve(workspace ?? "", path));
+  const root = real(resolve(workspace ?? "", path));
   const glob = existsSync(root) && isFolder(root, true) ? "**" : "";
   return { threadKey, pattern: posix.join(shown(root, workspace), glob), root, glob };
 }
@@ -70,3 +67,10 @@ export const collide = (a: Compiled, b: Compiled): boolean =>
   a.onDisk && b.onDisk
     ? overlap(a.onDisk, b.onDisk)
     : a.threadKey === b.threadKey && overlap(a.inWorkspace, b.inWorkspace);
+
+/** A quick test that rules out most pairs: two scopes meet on disk only if one's root lies in the other's. */
+export function mayCollide(a: Pick<Scope, "root">, b: Pick<Scope, "root">): boolean {
+  if (a.root === null || b.root === null) return true;
+  const [x, y] = [fold(a.root), fold(b.root)];
+  return x.startsWith(y) || y.startsWith(x);
+}
