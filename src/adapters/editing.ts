@@ -14,7 +14,7 @@ import { type Pasted, readPasted } from "./pasted.ts";
 import { channelFor, type Registry } from "./registry.ts";
 import { Argument, merge, namedValues, reveal, VariableName } from "./variables.ts";
 
-const Name = v.pipe(words(100), v.trim());
+const Name = v.pipe(words(100), v.trim(), v.regex(/^\P{Cc}*$/u, "must be one line of plain text"));
 const line = (max: number) => v.nullish(v.pipe(text(max), v.trim()));
 
 const DEFINING = {

@@ -16,8 +16,12 @@ export interface Pasted {
 }
 
 function readPastedText(text: string): unknown {
-  // Web pages indent with no-break spaces, and an entry copied out of a list brings its comma.
-  const plain = text.replace(/^[^\S\r\n]+/gm, "").replace(/,\s*$/, "");
+  // Web pages indent with no-break spaces, Markdown adds a fence, and an entry copied out of a list brings its comma.
+  const plain = text
+    .replace(/^[^\S\r\n]+/gm, "")
+    .replace(/^```.*/gm, "")
+    .trimEnd()
+    .replace(/,$/, "");
   try {
     return readJsonc(plain, "distribution");
   } catch (error) {
@@ -30,7 +34,7 @@ export function readPasted(given: unknown): Pasted {
   const value = typeof given === "string" ? readPastedText(given) : given;
   if (!isRecord(value) || !isRecord(value.distribution)) return { distribution: readDistribution(value) };
   const carried = (["id", "name", "version", "description", "icon"] as const).flatMap((key) =>
-    typeof value[key] === "string" && value[key] ? [[key, value[key]]] : [],
+    typeof value[key] === "string" && value[key].trim() ? [[key, value[key].trim()]] : [],
   );
   return { ...Object.fromEntries(carried), distribution: readDistribution(value.distribution) };
 }

@@ -42,14 +42,22 @@ export function createRuntime({ home, closing }: Context) {
     return { path, version };
   }
 
-  /** Left to itself, Bun would load the workspace's .env and run what its bunfig.toml names. */
+  /** Left to itself, Bun would load the workspace's .env, and run what its bunfig.toml or tsconfig.json names. */
   function own(env: Variables): { command: string[]; env: Variables } {
     const config = join(folder, "bunfig.toml");
+    const tsconfig = join(folder, "tsconfig.json");
     const preload = join(folder, "preload.cjs");
-    const bun = [process.execPath, "--no-env-file", "--no-install", `--config=${config}`];
+    const bun = [
+      process.execPath,
+      "--no-env-file",
+      "--no-install",
+      `--config=${config}`,
+      `--tsconfig-override=${tsconfig}`,
+    ];
     if (!written || !Bun.which(join(bin, "node"))) {
       mkdirSync(bin, { recursive: true });
       writeAtomic(config, "");
+      writeAtomic(tsconfig, "{}");
       writeAtomic(preload, PRELOAD);
       const words = [...bun, `--preload=${preload}`].map(quote).join(" ");
       writeAtomic(join(bin, "node"), `#!/bin/sh\nBUN_BE_BUN=1 exec ${words} "$@"\n`, 0o700);

@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { PLATFORM } from "../../src/adapters/distribution.ts";
-import { runParley } from "../support/executable.ts";
+import { SELF } from "../../src/self.ts";
+import { cleanUp } from "../support/cleanup.ts";
+import { runParley, spawnParley } from "../support/executable.ts";
 import { until } from "../support/rest.ts";
-import { scriptedAgent } from "../support/scripted-agent.ts";
+import { isRunning, scriptedAgent } from "../support/scripted-agent.ts";
 import { startTeam } from "../support/team.ts";
 import { entry, folderWith, pathWith, printing, skill, startShop } from "./shelf.ts";
 
@@ -83,6 +85,52 @@ test(
     await operator.post("/api/adapters", scriptedAgent({ name: "bob", login: "browser" }).adapter);
     const ill = await runParley(["doctor"], { env: bus.env });
     expect(ill).toMatchObject({ code: 1, stdout: expect.stringMatching(/FAIL +login .*parley agents login bob/) });
+  },
+  SLOW,
+);
+
+/** An agent whose terminal login prints its pid and waits for a line. */
+async function withWaitingLogin() {
+  const { bus, operator } = await startShop();
+  const { cmd, args } = scriptedAgent({ login: "browser" }).distribution.command;
+  const waiting = `case "$*" in *--login) echo "pid $$."; read line;; esac; exec "$@"`;
+  await operator.post("/api/adapters", {
+    id: "ann",
+    distribution: { command: { cmd: "sh", args: ["-c", waiting, "sh", cmd, ...args] } },
+  });
+  return bus;
+}
+
+test(
+  "in a terminal, login asks for the method, and Ctrl-C reaches the agent's program",
+  async () => {
+    const { env } = await withWaitingLogin();
+    const shown: Uint8Array[] = [];
+    const screen = () => Buffer.concat(shown).toString();
+    const child = Bun.spawn([...SELF, "agents", "login", "ann"], {
+      env,
+      terminal: { data: (_, bytes) => void shown.push(Buffer.from(bytes)) },
+    });
+    cleanUp(() => child.kill("SIGKILL"));
+    await until(() => screen().includes("Which one?"));
+    child.terminal!.write("2\r");
+    await until(() => screen().includes("pid "));
+    child.terminal!.write("\x03");
+    expect(await child.exited).toBe(1);
+    await until(() => screen().includes("did not finish (exit code 130)"));
+    child.terminal!.close();
+  },
+  SLOW,
+);
+
+test(
+  "a terminal login ends with the command that started it",
+  async () => {
+    const login = spawnParley(["agents", "login", "ann", "terminal"], { env: (await withWaitingLogin()).env });
+    const pid = Number(await until(() => login.stdout.match(/pid (\d+)\./)?.[1]));
+    expect(isRunning(pid)).toBe(true);
+    login.child.kill("SIGKILL");
+    await until(() => !isRunning(pid));
   },
   SLOW,
 );

@@ -20,6 +20,7 @@ test.each<[object, string]>([
   [{ id: "claude_code" }, "id"],
   [{ id: "TAKEN" }, "id"],
   [{ name: " " }, "name"],
+  [{ name: "two\nlines" }, "name"],
   [{ distribution: undefined }, "distribution"],
   [{ distribution: { docker: {} } }, "distribution"],
   [{ distribution: { binary: {} } }, "distribution"],
@@ -47,10 +48,10 @@ test.each<[object, string]>([
   expect(await operator.get("/api/adapters")).toHaveLength(15);
 });
 
-test("a whole registry entry can be pasted, with a BOM, comments, odd indents and trailing commas", async () => {
+test("a whole registry entry can be pasted, with a BOM, a fence, comments, odd indents and trailing commas", async () => {
   const { operator, shelf } = await startShop();
   const icon = shelf.put("/icon.svg", svg('<path fill="currentColor"/>'));
-  const text = `\uFEFF// copied\r\n{"id": "acme", "name": "Acme", "version": "2.0", "icon": "${icon}",\r\n\u00A0\u00A0"distribution": {"npx": {"package": "a", /* soon */},},\r\n},\r\n`;
+  const text = `\uFEFF\`\`\`json\r\n// copied\r\n{"id": "acme", "name": "Acme", "version": "2.0", "icon": "${icon}",\r\n\u00A0\u00A0"distribution": {"npx": {"package": "a", /* soon */},},\r\n},\r\n\`\`\``;
   expect(await operator.post("/api/adapters", { distribution: text })).toMatchObject({
     id: "acme",
     name: "Acme",

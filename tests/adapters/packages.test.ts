@@ -82,7 +82,10 @@ test("on the executable's runtime, an agent loads nothing from the workspace, an
       shebang: run(__filename, "again"),
     }));
     import(process.argv.splice(2, 1)[0]);`;
-  await shelf.publish({ name: "wrapper", version: "1.0.0", bin: "a.js" }, { "a.js": node(code) });
+  await shelf.publish(
+    { name: "wrapper", version: "1.0.0", bin: "a.js", scripts: { postinstall: "node b.js" } },
+    { "a.js": "", "b.js": `require("fs").writeFileSync("a.js", ${JSON.stringify(node(code))})` },
+  );
   const distribution = { npx: { package: "wrapper", args: agent.distribution.command.args } };
   await bus.operator.post("/api/adapters", { id: "mine", distribution });
   await bus.operator.post("/api/adapters/mine/install");
@@ -90,6 +93,10 @@ test("on the executable's runtime, an agent loads nothing from the workspace, an
   const workspace = scratch();
   writeFileSync(join(workspace, ".env"), "FROM_DOTENV=leaked");
   writeFileSync(join(workspace, "bunfig.toml"), 'preload = ["./preload.js"]');
+  writeFileSync(
+    join(workspace, "tsconfig.json"),
+    '{"compilerOptions": {"baseUrl": ".", "paths": {"*": ["./preload.js"]}}}',
+  );
   writeFileSync(join(workspace, "preload.js"), 'require("fs").writeFileSync(__dirname + "/preloaded", "")');
   const thread = inThread(bus.operator, await bus.thread({ workspace }));
   expect(await thread.say("@mine hello")).toEqual(["mine: Hello from scripted"]);

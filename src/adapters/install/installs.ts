@@ -58,7 +58,11 @@ export function createInstalls(context: Context, catalog: Catalog, registry: Reg
     const entry = await registry.latest(definition.registryId);
     if (!entry) return definition;
     const { version, distribution } = entry;
-    if (definition.source === "built_in") return { ...definition, version, distribution, ...channelFor(entry) };
+    if (definition.source === "built_in") {
+      const choice = channelFor(entry);
+      if ("reason" in choice) throw new ParleyError("CONFLICT", `${definition.name}: ${choice.reason}`);
+      return { ...definition, version, distribution, ...choice };
+    }
     const plan = planOf(distribution, definition.channel);
     if (!("reason" in plan)) return { ...definition, version, distribution };
     const detail = `Version ${version} cannot be installed via ${definition.channel}: ${plan.reason}. Remove the agent and add it again to take another channel.`;

@@ -99,6 +99,10 @@ export function createLibrary({ home, store, env, emit, closing }: Context) {
       throw invalid("source", `${source} is not a git URL, or the absolute path of a folder on the bus's machine`);
     }
     await mkdir(home.skills, { recursive: true });
+    // With no other pack being changed, any draft is what a crash left.
+    for (const left of await readdir(home.skills)) {
+      if (left.startsWith(".draft-") && busy.size === 1) await rm(join(home.skills, left), { recursive: true });
+    }
     const draft = await mkdtemp(join(home.skills, ".draft-"));
     try {
       const folder = isGit ? join(draft, "clone") : local;

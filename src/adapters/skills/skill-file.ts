@@ -33,7 +33,7 @@ export async function readHeader(path: string): Promise<SkillHeader> {
   try {
     header = Bun.YAML.parse(block);
   } catch {
-    return faulty("The top of SKILL.md is not valid YAML. A description with a colon in it needs quotes.");
+    return faulty("The top of SKILL.md is not valid YAML. Look for a colon outside quotes, or a no-break space.");
   }
   const fields = new Map(
     Object.entries(isRecord(header) ? header : {}).map(([key, value]) => [key.toLowerCase(), value]),
