@@ -5,6 +5,7 @@ import { addAgent, firstDecision, startPair } from "../sharing/seats.ts";
 import { cleanEnv, scratch, type TestBus } from "../support/bus.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { runParley, spawnParley } from "../support/executable.ts";
+import { connectMcp } from "../support/mcp.ts";
 import { until } from "../support/rest.ts";
 import { script, scriptedAgent, scriptFor } from "../support/scripted-agent.ts";
 
@@ -42,6 +43,21 @@ function inTerminal(bus: TestBus, args: string[], piped?: string) {
 }
 
 describe("parley ask", () => {
+  test("does not count a task that its lead cancels as a stop", async () => {
+    const { bus } = await startPair({ delegation: true });
+    const slow = await addAgent(bus, "slow", { stubborn: true, steps: [{ hang: true }] });
+    const delegates = { mcp: "delegate_to_agent", args: { agent_type: "slow", task: "Wait" } };
+    const lead = await addAgent(bus, "lead", { steps: [delegates, { wait: "go" }] });
+    const ask = spawnParley(["ask", "lead", "Go"], { env: bus.env, cwd: scratch() });
+    await until(() => slow.prompts().length);
+    const task = (await threadsOf(bus)).find(({ parent_id }) => parent_id);
+    const [seat] = await bus.operator.get(`/api/threads/${task.parent_id}/seats`);
+    const asLead = await connectMcp(bus.url, { bearer: bus.app.bus.identity.bearerOf(seat.id) });
+    await asLead.json("cancel_delegation", { task_id: task.id });
+    await lead.release("go");
+    expect((await ask.ended).code).toBe(0);
+  });
+
   test("holds an agent that already has a seat to the flags", async () => {
     const { bus } = await startPair();
     const thread = await bus.thread({ workspace: scratch() });

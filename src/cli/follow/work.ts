@@ -25,7 +25,7 @@ function withoutReport(message: MessageView): MessageView {
 export function createWorkReader(bus: Client, threadId: string, seq: number, show: Show) {
   const ours = new Map([[threadId, true]]);
   const running = new Map<string, { reader: TurnReader; version: number }>();
-  const ended = new Map<string, TurnView["status"]>();
+  const ended = new Map<string, TurnView["status"] | undefined>();
   let shownSeq = seq;
 
   async function isOurs(id: string): Promise<boolean> {
@@ -52,7 +52,8 @@ export function createWorkReader(bus: Client, threadId: string, seq: number, sho
     turn.reader.apply({ plan: detail.card.plan });
     if (detail.status === "running") return;
     running.delete(id);
-    ended.set(id, detail.status);
+    // A lead that cancels a task of its own has not been stopped.
+    ended.set(id, detail.thread_id !== threadId && detail.status === "cancelled" ? undefined : detail.status);
     turn.reader.end(detail);
   }
 
@@ -67,7 +68,7 @@ export function createWorkReader(bus: Client, threadId: string, seq: number, sho
   return {
     isOurs,
     /** How the turns have ended. */
-    statuses: (): TurnView["status"][] => [...ended.values()],
+    statuses: (): TurnView["status"][] => [...ended.values()].filter((status) => status !== undefined),
 
     async catchUp(): Promise<void> {
       for (const id of [...running.keys()]) await readTurn(id);
