@@ -174,6 +174,15 @@ describe("unmerged work", () => {
     expect(work.read("findings.log")).toBe("found\n");
   });
 
+  test("is kept when its seat goes, even if git was told to overlook it", async () => {
+    const { bus, seat, work } = await startWorktree();
+    work.git("update-index", "--assume-unchanged", "a.txt");
+    work.write({ "a.txt": "edited\n" });
+    await bus.operator.delete(`/api/seats/${seat.id}`);
+    await bus.restart();
+    expect(work.read("a.txt")).toBe("edited\n");
+  });
+
   test("of a worktree made from another merges to the base once that one has", async () => {
     const { bus, repo, work, merge } = await startWorktree();
     work.commit({ "outer.txt": "outer\n" });

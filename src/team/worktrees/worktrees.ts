@@ -152,8 +152,9 @@ export function createWorktrees(options: WorktreeOptions) {
     const dirty = await git.attempt(["status", "--porcelain", "-unormal", "--ignored", "--ignore-submodules=dirty"], {
       limit: 0,
     });
-    const isMerged = dirty.code === 0 && !dirty.cut && (await git.contains(target.commit, "HEAD"));
-    if (isMerged) await retire(opened, target.commit, "removed");
+    const isClean = dirty.code === 0 && !dirty.cut;
+    if (isClean && (await git.contains(target.commit, await snapshot(git, messageFor(row)))))
+      await retire(opened, target.commit, "removed");
     else records.announce(row);
   }
 
