@@ -114,7 +114,8 @@ export function createDelegation(options: TeamOptions, parts: Parts) {
       permissions,
       worktree: input.worktree,
     };
-    const seat = seating.place(thread, wish, { chosen: optionsUnder(permissions, adapters.defaultsOf(target.id)) });
+    const chosen = optionsUnder(permissions, adapters.defaultsOf(target.id), target.custom);
+    const seat = seating.place(thread, wish, { chosen });
     const row = { id: thread.id, threadKey: thread.key, ownerId: agent.id, seatId: seat.id };
     const task = tasks.insert({ ...row, status: "running", folder: workspace ? null : folder });
     const author = { authorKind: agent.kind, authorId: agent.id, author: handle };
@@ -175,7 +176,7 @@ export function createDelegation(options: TeamOptions, parts: Parts) {
     for (const seat of tasks.workersOf(owner.id)) {
       const permissions = stricter(seat.permissions, owner.permissions);
       if (permissions === seat.permissions) continue;
-      const chosen = optionsUnder(permissions, seat.chosen);
+      const chosen = optionsUnder(permissions, seat.chosen, adapters.find(seat.adapter)?.custom === true);
       seats.update(seat.id, { permissions, chosen });
       if (isStrict(permissions) || chosen.mode !== seat.chosen.mode)
         store.afterCommit(() => inBackground(options, "Tightening a task's mode", makeAsk(seat.id)));

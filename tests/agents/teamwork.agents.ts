@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { checkoutAt } from "../sharing/repository.ts";
 import { useBrowser } from "../support/browser.ts";
 import { startExecutable } from "../support/executable.ts";
+import { connectMcp } from "../support/mcp.ts";
 import { until } from "../support/rest.ts";
 import { inThread } from "../support/team.ts";
 import { useRealAgents } from "./agents.ts";
@@ -93,4 +94,23 @@ test("a lead delegates two tasks into worktrees, one asks, another agent reviews
   ]);
   expect([repo.git("status", "--porcelain"), repo.git("branch", "--list", "parley/*")]).toEqual(["", ""]);
   expect(readdirSync(bus.home.worktrees)).toEqual([]);
+});
+
+test("a task asks before a command, although its agent's defaults would let it run", async () => {
+  const { model, env, workspace } = await setUp();
+  const bus = await startExecutable(["--delegation"], env);
+  const mcp = await connectMcp(bus.url);
+  const { reply_token } = await mcp.join({ thread_id: await bus.thread({ workspace }) });
+  const unasking = { codex: { mode: "agent" }, copilot: { allow_all: "on" }, gemini: { mode: "yolo" } };
+  for (const [agent_type, defaults] of Object.entries(unasking)) {
+    await bus.operator.patch(`/api/adapters/${agent_type}`, { defaults });
+    const task = model.task({ shell: "touch ran", description: "Make a file" }, { say: "Done." });
+    const { task_id } = await mcp.json("delegate_to_agent", { reply_token, agent_type, task });
+    const { blocked_on } = await until(async () => {
+      const [now] = (await mcp.json("get_delegation_status", { reply_token, task_ids: [task_id], wait_ms: 500 })).tasks;
+      return (now.blocked_on || now.status !== "running") && now;
+    }, PATIENCE_MS);
+    expect([agent_type, blocked_on?.kind, readdirSync(workspace)]).toEqual([agent_type, "permission", []]);
+    await mcp.json("cancel_delegation", { reply_token, task_id });
+  }
 });
