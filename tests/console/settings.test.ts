@@ -2,7 +2,8 @@ import { expect } from "bun:test";
 import { useBrowser } from "../support/browser.ts";
 import { startBus } from "../support/bus.ts";
 import { rest, until } from "../support/rest.ts";
-import { button, dialog, field } from "./page.ts";
+import { startTeam } from "../support/team.ts";
+import { button, dialog, field, message, sidebar } from "./page.ts";
 
 const { test, open } = useBrowser();
 
@@ -58,4 +59,20 @@ test("the palette changes the theme and opens a thread and the log, by keyboard"
   await page.getByText("Something odd").waitFor();
   await page.reload();
   await page.locator("html[data-theme=dark]").waitFor();
+});
+
+test("transcripts are imported, and a wrong path says so", async () => {
+  const team = await startTeam();
+  await team.seat("ann");
+  await team.say("Hello");
+  const page = await open(await startBus(), "/settings/import");
+  const path = field(page, "Full path of their folder");
+  await path.fill(`${team.workspace}/nothing`);
+  await path.press("Enter");
+  await page.getByRole("alert").getByText("nothing").waitFor();
+  await path.fill(team.bus.home.transcripts);
+  await path.press("Enter");
+  await page.getByText("Threads added: 1. Turns added: 1.").waitFor();
+  await sidebar(page).getByRole("link").click();
+  await message(page, "Hello from ann").waitFor();
 });

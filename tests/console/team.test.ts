@@ -1,7 +1,7 @@
 import { expect } from "bun:test";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { useBrowser } from "../support/browser.ts";
+import { seriousViolations, useBrowser } from "../support/browser.ts";
 import { startBus } from "../support/bus.ts";
 import { connectMcp } from "../support/mcp.ts";
 import { until } from "../support/rest.ts";
@@ -228,10 +228,12 @@ test("a worktree's changes are shown, handed back on a conflict, merged and disc
   expect(await dialog(page).locator(".added span").textContent()).toBe("from ann");
   await button(page, "Merge").click();
   await panel(page).getByText("Merged").waitFor();
+  expect(await seriousViolations(page)).toEqual([]);
 
   await button(page, "Review changes of bob").click();
   await button(page, "Merge").click();
   await dialog(page).getByText("both sides changed a.txt").waitFor();
+  expect(await seriousViolations(page)).toEqual([]);
   await button(page, "Hand back").click();
   await until(() => bob.prompts()[1]?.includes("a.txt"));
   await team.settled();
@@ -241,4 +243,29 @@ test("a worktree's changes are shown, handed back on a conflict, merged and disc
   await button(page.getByRole("dialog", { name: "Discard these changes?" }), "Discard").click();
   await panel(page).getByText("Discarded").waitFor();
   expect(await file.text()).toBe("from ann\n");
+});
+
+test("an agent that has no folder asks for one, which is picked in the decision", async () => {
+  const team = await startTeam({}, { workspace: undefined });
+  await team.adapter("ann", { steps: [{ echo: "cwd" }] });
+  const page = await open(team.bus, `/threads/${team.thread}`);
+  await send(page, "@ann where are you?");
+  await button(page, "Use this folder").click();
+  await page.locator(".decision").getByRole("alert").waitFor();
+  mkdirSync(join(team.workspace, "shop"));
+  await field(page, "Folder").fill(join(team.workspace, "sh"));
+  await button(page, "Browse").click();
+  await button(page, "shop").click();
+  await button(page, "Use this folder").click();
+  await message(page, join(team.workspace, "shop")).waitFor();
+});
+
+test("a decision shows its diff even when the worker that compares texts cannot be loaded", async () => {
+  const team = await startTeam();
+  const diff = { path: "/elsewhere/a.txt", oldText: "before", newText: "after" };
+  await team.seat("ann", { steps: [{ ask: { kind: "edit", diff } }] });
+  const page = await open(team.bus, `/threads/${team.thread}`);
+  await page.context().route("**/worker-*", (route) => route.fulfill({ status: 404 }));
+  await send(page, "Go");
+  expect(await page.locator(".decision .added span").textContent()).toBe("after");
 });

@@ -1,4 +1,4 @@
-import { CircleStop, ScrollText } from "lucide-preact";
+import { ScrollText, Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import type { TurnView } from "../../team/views.ts";
@@ -42,12 +42,7 @@ export function LiveTurn({ room, turn }: { room: Room; turn: TurnView }): VNode 
             label={t("Transcript")}
             onClick={() => openTurn(turn.id, "transcript")}
           />
-          <Button
-            kind="ghost"
-            small
-            icon={CircleStop}
-            onClick={() => api.post(path`/api/seats/${turn.seat_id}/cancel`)}
-          >
+          <Button kind="ghost" small icon={Square} onClick={() => api.post(path`/api/seats/${turn.seat_id}/cancel`)}>
             {t("Stop")}
           </Button>
         </div>

@@ -1,12 +1,12 @@
 import {
   Bot,
-  CircleStop,
   Inbox,
   Keyboard,
   type LucideIcon,
   Moon,
   ScrollText,
   Search,
+  Square,
   SquarePen,
   Sun,
   Trash,
@@ -62,7 +62,7 @@ function commands(): Entry[] {
     ...(room
       ? forOperator(
           entry(Bot, t("Add an agent"), () => openAddAgent(room), here),
-          entry(CircleStop, t("Stop all"), () => api.post(`${room.url}/stop`), here),
+          entry(Square, t("Stop all"), () => api.post(`${room.url}/stop`), here),
         )
       : []),
     ...(thread ? threadActions(thread).map(({ icon, label, run }) => entry(icon, label, run, here)) : []),

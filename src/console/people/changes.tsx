@@ -38,7 +38,7 @@ function FileChanges({ url, file }: { url: string; file: ChangedFile }): VNode {
 }
 
 function FileList({ url, changes }: { url: string; changes: Changes }): VNode {
-  const { files, total_files, additions, deletions } = changes;
+  const { files, total_files, additions, deletions, left_out } = changes;
   const names = { added: t("Added"), deleted: t("Deleted"), renamed: t("Renamed"), modified: "" };
   return (
     <>
@@ -46,6 +46,13 @@ function FileList({ url, changes }: { url: string; changes: Changes }): VNode {
         {plural(total_files, "{count} file changed", "{count} files changed")}{" "}
         <Counts added={additions} removed={deletions} />
       </p>
+      {left_out.length > 0 && (
+        <Notice tone="warn">
+          {t("Merge does not take these, so the worktree stays until you discard it: {files}", {
+            files: left_out.join(", "),
+          })}
+        </Notice>
+      )}
       {files.map((file, at) => (
         <Fold
           key={file.path}
@@ -86,7 +93,11 @@ export function ChangesDialog({ worktree, onClose }: { worktree: WorktreeView; o
 
   async function merge(): Promise<void> {
     try {
-      await finish("merge", t("Merged"));
+      const { status } = await api.post<WorktreeView>(`${url}/merge`);
+      onClose();
+      toast(
+        status === "open" ? t("Merged. The worktree stays, since it holds files that were not merged.") : t("Merged"),
+      );
     } catch (error) {
       if (!(error instanceof ApiError && Array.isArray(error.body.conflicts))) throw error;
       setConflicts(error.body.conflicts);

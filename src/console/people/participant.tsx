@@ -1,6 +1,5 @@
 import {
   BellRing,
-  CircleStop,
   Cpu,
   Crown,
   type LucideIcon,
@@ -8,6 +7,7 @@ import {
   Route,
   Settings2,
   Shield,
+  Square,
   UserX,
 } from "lucide-preact";
 import type { VNode } from "preact";
@@ -147,7 +147,7 @@ export function Participant({ room, participant }: { room: Room; participant: Pa
           <Button
             kind="ghost"
             small
-            icon={CircleStop}
+            icon={Square}
             label={t("Stop {name}", { name: handle })}
             onClick={() => api.post(`${seatUrl(seat)}/cancel`)}
           />

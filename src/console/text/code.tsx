@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { t } from "../core/i18n.ts";
 import { isDark } from "../core/theme.ts";
-import { Button } from "../ui/button.tsx";
+import { Button, classes } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy.tsx";
 import { Scroller } from "../ui/fold.tsx";
 import { useJob } from "./use-job.ts";
@@ -51,7 +51,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
   const isDiagram = language === "mermaid";
   return (
     <div class="code">
-      <div class="code-bar">
+      <div class={classes("code-bar", !language && "bare")}>
         <span class="grow clip">{language}</span>
         {isDiagram && (
           <Button kind="ghost" small aria-pressed={showsSource} onClick={() => setShowsSource(!showsSource)}>

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { CircleStop, CornerLeftUp, Folder, MessageSquareOff, Users } from "lucide-preact";
+import { CornerLeftUp, Folder, MessageSquareOff, Square, Users } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { ThreadView } from "../../bus/threads.ts";
@@ -40,7 +40,7 @@ interface Props {
 function StopAll({ room }: { room: Room }): VNode | null {
   if (!busySeats.value.some(({ thread_id }) => isWithin(thread_id, room.id))) return null;
   return (
-    <Button small icon={CircleStop} label={t("Stop all")} onClick={() => api.post(`${room.url}/stop`)}>
+    <Button small icon={Square} label={t("Stop all")} onClick={() => api.post(`${room.url}/stop`)}>
       <span class="wide-only">{t("Stop all")}</span>
     </Button>
   );

@@ -4,11 +4,11 @@ import type { AdapterView } from "../../adapters/views.ts";
 import { AdapterIcon } from "../agents/adapter-icon.tsx";
 import { classes } from "./button.tsx";
 
-const HUES = [45, 150, 255, 330, 195, 295, 95, 15, 225];
+const HUES = [45, 150, 255, 330, 120, 295, 185, 15, 225];
 
-/** The same colour for a handle wherever it is shown. */
+/** The same colour for a handle wherever it is shown. The factor keeps the best-known agents apart. */
 export function tint(handle: string): { "--hue": number } {
-  const hash = [...handle.toLowerCase()].reduce((sum, letter) => (sum * 37 + (letter.codePointAt(0) ?? 0)) % 1009, 0);
+  const hash = [...handle.toLowerCase()].reduce((sum, letter) => (sum * 939 + (letter.codePointAt(0) ?? 0)) % 1009, 0);
   return { "--hue": HUES[hash % HUES.length] ?? 0 };
 }
 
