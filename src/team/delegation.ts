@@ -7,13 +7,13 @@ import { requireOpen } from "../bus/threads.ts";
 import { messageOf, ParleyError } from "../errors.ts";
 import { described, text, whole, words } from "../input.ts";
 import { LIMITS } from "../limits.ts";
-import { inBackground, type TeamOptions } from "./context.ts";
+import { inBackground, type Seat, type TeamOptions } from "./context.ts";
 import { family, lineage } from "./family.ts";
 import { FOLDER_DECISION, type Folders, folderOf } from "./folders.ts";
 import { isGuarded, isWithin, realPath } from "./paths.ts";
 import { isStrict, policyOf, stricter } from "./policy.ts";
 import type { Seating } from "./seating.ts";
-import { optionsUnder } from "./task-options.ts";
+import { askingValue, optionsUnder } from "./task-options.ts";
 import { createTasks, type Task, type TaskParts } from "./tasks.ts";
 
 export const Delegate = v.object({
@@ -162,13 +162,16 @@ export function createDelegation(options: TeamOptions, parts: Parts) {
     for (const { id } of lineage(threads, threads.find(thread_id) as Thread)) tasks.waiters.wake(id);
   });
 
+  const isCustom = (seat: Seat): boolean => adapters.find(seat.adapter)?.custom === true;
+
   /** Makes a task's agent ask from now on, also in the middle of its turn. */
-  async function makeAsk(seatId: string): Promise<void> {
-    const session = await processes.settled(seatId);
-    await session?.setStrict(true);
-    // Set outright, the mode is not given up again at the start of the next turn.
-    const mode = session?.options.find(({ id }) => id === "mode");
-    if (mode) await session?.setOption(mode.id, mode.value);
+  async function makeAsk(before: Seat, now: Seat): Promise<void> {
+    const session = await processes.settled(now.id);
+    for (const option of session?.options.filter(({ id }) => id in before.chosen && !(id in now.chosen)) ?? []) {
+      const value = askingValue(option, isCustom(now));
+      if (value !== undefined) await session?.setOption(option.id, value);
+    }
+    if (isStrict(now.permissions)) await session?.setStrict(true);
   }
 
   // Tightening a seat's policy tightens its tasks', and theirs in turn.
@@ -176,11 +179,10 @@ export function createDelegation(options: TeamOptions, parts: Parts) {
     for (const seat of tasks.workersOf(owner.id)) {
       const permissions = stricter(seat.permissions, owner.permissions);
       if (permissions === seat.permissions) continue;
-      const chosen = optionsUnder(permissions, seat.chosen, adapters.find(seat.adapter)?.custom === true);
-      seats.update(seat.id, { permissions, chosen });
-      if (isStrict(permissions) || chosen.mode !== seat.chosen.mode)
-        store.afterCommit(() => inBackground(options, "Tightening a task's mode", makeAsk(seat.id)));
-      tighten(seats.get(seat.id));
+      seats.update(seat.id, { permissions, chosen: optionsUnder(permissions, seat.chosen, isCustom(seat)) });
+      const tightened = seats.get(seat.id);
+      store.afterCommit(() => inBackground(options, "Tightening a task's mode", makeAsk(seat, tightened)));
+      tighten(tightened);
     }
   });
 
