@@ -66,10 +66,15 @@ export function seatRoutes({ bus: { threads }, team, store }: Services): Route[]
       (query) => turns.list(threads.get(query.thread_id), query),
     ),
     operator("GET /api/turns/:id", "Get a turn with its card.", ById, ({ id }) => roster.turnDetail(id)),
-    operator("GET /api/turns/:id/transcript", "Get a turn's lines of its transcript, as JSONL.", ById, ({ id }) => {
-      const headers = { "content-type": "text/plain; charset=utf-8" };
-      return new Response(team.transcripts.raw(turns.get(id)), { headers });
-    }),
+    operator(
+      "GET /api/turns/:id/transcript",
+      "Get a turn's lines of its transcript, as JSONL.",
+      ById,
+      async ({ id }) => {
+        const headers = { "content-type": "text/plain; charset=utf-8" };
+        return new Response(await team.transcripts.raw(turns.get(id)), { headers });
+      },
+    ),
     operator("GET /api/threads/:thread_id/budget", "Get a thread's budget and spending.", ThreadRef, ({ thread_id }) =>
       pausing.view(threads.get(thread_id)),
     ),

@@ -1,6 +1,7 @@
 import type { Usage } from "../adapters/acp/card-types.ts";
 import type { Message, Thread } from "../bus/context.ts";
-import { SYSTEM } from "../bus/messages.ts";
+import { type NewMessage, SYSTEM } from "../bus/messages.ts";
+import { isOpen } from "../bus/threads.ts";
 import { cutToBytes, LIMITS } from "../limits.ts";
 import type { Seat, TeamOptions, Turn } from "./context.ts";
 import type { Outcome } from "./runner.ts";
@@ -34,6 +35,18 @@ export function* piecesOf(text: string): Generator<string> {
   }
 }
 
+/** A seat's text as its messages. */
+export function draftsOf({ id, handle }: Seat, text: string): NewMessage[] {
+  return Array.from(piecesOf(text), (content) => ({ authorKind: "seat", authorId: id, author: handle, content }));
+}
+
+/** Inside a write. Posts what a seat has written between turns. */
+export function postAfterword({ bus }: TeamOptions, seat: Seat | undefined, text: string): void {
+  const thread = seat && bus.threads.findByKey(seat.threadKey);
+  if (!thread || !isOpen(thread) || seat.stopped || PASS.test(text)) return;
+  for (const draft of draftsOf(seat, text)) bus.messages.append(thread, draft);
+}
+
 /** An agent reports its session's cost so far, and starts again from 0 in a new session, or in a new process. */
 function costAfter(seat: Seat, usage: Usage | null | undefined): Partial<Seat> {
   if (!usage?.cost || !(usage.cost.amount >= 0)) return {};
@@ -56,9 +69,8 @@ export function createEndings({ bus: { messages, events } }: TeamOptions, { seat
     const passes =
       PASS.test(outcome.text) && !turn.wokenBy.some((seq) => messages.at(thread, seq)?.authorKind === "operator");
     const answer = outcome.status === "completed" && !passes ? outcome.text.trim().toWellFormed() : "";
-    const author = { authorKind: "seat" as const, authorId: seat.id, author: seat.handle };
     const notice = noticeOf(turn, outcome);
-    const drafts = Array.from(piecesOf(answer), (content) => ({ ...author, content }));
+    const drafts = draftsOf(seat, answer);
     // The card belongs to one message.
     return [...drafts, ...(notice ? [{ ...SYSTEM, content: notice }] : [])].map((draft, at) =>
       messages.append(thread, { ...draft, turnId: at === 0 ? turn.id : null }),
@@ -67,7 +79,8 @@ export function createEndings({ bus: { messages, events } }: TeamOptions, { seat
 
   /** A compacted context may have lost the briefing, which is then given again. */
   function mayHaveCompacted(turn: Turn, usage: Usage | null | undefined): boolean {
-    return turn.command !== null || (usage?.used ?? Infinity) < (turns.contextBefore(turn) ?? 0) / 2;
+    const earlier = turns.before(turn)?.usage as Usage | null | undefined;
+    return turn.command !== null || (usage?.used ?? Infinity) < (earlier?.used ?? 0) / 2;
   }
 
   return function end(turn: Turn, seat: Seat, thread: Thread, outcome: Outcome): Turn {

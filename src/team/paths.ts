@@ -55,6 +55,13 @@ export function isGuarded(way: string): boolean {
   return names.some((name, at) => GUARDED_NAMES.has(name) || GUARDED_PAIRS.has(`${name}/${names[at + 1]}`));
 }
 
+/** The words of a shell command that are paths through a folder of this name. It catches a slip, not a trick. */
+export function pathsInCommand(command: string, folderName: string): string[] {
+  if (!command.includes(folderName)) return [];
+  const words = command.replace(/"?\$(HOME\b|\{HOME\})"?/g, "~").split(/[\s"'`;|&()<>=]+/);
+  return [...new Set(words)].filter((word) => word.split(SEPARATORS).includes(folderName));
+}
+
 function follow(path: string, links: { left: number }): string {
   const parent = dirname(path);
   if (parent === path) return path;

@@ -13,6 +13,8 @@ export interface Action {
   /** ACP's tool kind. */
   kind: string;
   paths: string[];
+  /** Paths in the text of its command, which it may only read. */
+  named?: string[];
   /** It calls one of the bus's own tools. */
   isBusTool?: boolean;
 }
@@ -79,9 +81,13 @@ export function judge(action: Action, { policy, workspace, home }: Scope): Verdi
   if (action.isBusTool) return "allow";
   if (policy === "ask") return "ask";
   const reads = READS.has(action.kind);
-  const zones = workspace === null ? [] : action.paths.flatMap((path) => zonesOf(path, workspace, home));
-  if (policy === "allow")
-    return zones.some((zone) => zone === "home" || (zone === "shared" && !reads)) ? "ask" : "allow";
+  const zonesIn = (paths: string[] = []): Zone[] =>
+    workspace === null ? [] : paths.flatMap((path) => zonesOf(path, workspace, home));
+  const zones = zonesIn(action.paths);
+  if (policy === "allow") {
+    const touchesHome = [...zones, ...zonesIn(action.named)].includes("home") || (zones.includes("shared") && !reads);
+    return touchesHome ? "ask" : "allow";
+  }
   const isInside = zones.length > 0 && zones.every((zone) => zone === "workspace" || (zone === "shared" && reads));
   if (isInside && reads) return "allow";
   if (policy === "read-only") return "reject";

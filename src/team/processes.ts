@@ -3,6 +3,7 @@ import { userHome } from "../home.ts";
 import { SELF } from "../self.ts";
 import type { Claims } from "./claims/claims.ts";
 import { inBackground, type Seat, type TeamOptions } from "./context.ts";
+import { postAfterword } from "./endings.ts";
 import type { Masks } from "./masks.ts";
 import { isWithin } from "./paths.ts";
 import { answerRequests, BUS_SERVER, type Place } from "./requests.ts";
@@ -103,7 +104,16 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
       },
       warn: log.warn,
       handlers: {
-        ...answerRequests(options, parts, { seatId: seat.id, ...place, tools: () => process.tools }),
+        ...answerRequests(options, parts, {
+          seatId: seat.id,
+          ...place,
+          tools: () => process.tools,
+          mask: masks.exact(seat),
+        }),
+        saidLater(text) {
+          const posted = store.write(() => postAfterword(options, seats.find(seat.id), masks.of(seat)(text)));
+          inBackground(options, `Posting what @${seat.handle} wrote after its turn`, posted);
+        },
         changed: () => seats.changed(seat.id),
         closed: () => void (live.get(seat.id) === process && release(seat.id)),
       },

@@ -1,5 +1,5 @@
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { optionFor } from "../adapters/acp/permissions.ts";
 import type {
   FileAccess,
@@ -16,7 +16,8 @@ import { LIMITS, tooLarge } from "../limits.ts";
 import type { DecisionAnswer, DecisionDetail } from "../store/schema/bus.ts";
 import type { Claims } from "./claims/claims.ts";
 import type { Seat, TeamOptions, Turn } from "./context.ts";
-import { realPath } from "./paths.ts";
+import { type Mask, maskAll } from "./masks.ts";
+import { pathsInCommand, realPath } from "./paths.ts";
 import { type Action, CHANGES, judge, policyOf, type Verdict } from "./policy.ts";
 import type { Seats } from "./seats.ts";
 import type { Turns } from "./turns.ts";
@@ -47,6 +48,7 @@ interface Asker extends Place {
   seatId: string;
   /** The names of the bus's tools that it was offered, if it has listed them. */
   tools(): string[] | undefined;
+  mask: Mask;
 }
 
 async function readText(path: string): Promise<string> {
@@ -61,7 +63,7 @@ async function readText(path: string): Promise<string> {
 export function answerRequests(
   { bus, config, home, env }: TeamOptions,
   { seats, turns, claims }: Parts,
-  { seatId, folder, isRemote, tools }: Asker,
+  { seatId, folder, isRemote, tools, mask }: Asker,
 ): Pick<SessionHandlers, "permission" | "question" | "files"> {
   /** What the operator has approved in this turn, so that the file calls that carry it out are not asked again. */
   let approved = { turnId: "", reads: new Set<string>(), writes: [] as string[] };
@@ -95,10 +97,17 @@ export function answerRequests(
 
   function ask(spec: NewDecision, signal: AbortSignal): Promise<DecisionAnswer | undefined> {
     const { seat, turn } = now();
-    const title = tidy(`@${seat.handle}: ${spec.title}`).slice(0, TITLE_LENGTH).toWellFormed();
-    const detail = { ...spec.detail, turn_id: turn?.id, lowered: turn?.lowered || undefined };
+    const title = tidy(`@${seat.handle}: ${mask(spec.title)}`)
+      .slice(0, TITLE_LENGTH)
+      .toWellFormed();
+    const detail = { ...maskAll(spec.detail, mask), turn_id: turn?.id, lowered: turn?.lowered || undefined };
+    const options = spec.options.map((option) => ({ ...option, label: mask(option.label) }));
     const limits = { signal, timeoutMs: config.permissionTimeout * 1000 };
-    return bus.decisions.ask(bus.threads.getByKey(seat.threadKey), { ...spec, title, detail, agentId: seatId }, limits);
+    return bus.decisions.ask(
+      bus.threads.getByKey(seat.threadKey),
+      { ...spec, title, detail, options, agentId: seatId },
+      limits,
+    );
   }
 
   function approve({ kind, paths }: Action): void {
@@ -113,7 +122,8 @@ export function answerRequests(
     const kind = command === undefined ? request.kind : "execute";
     // The tool's name counts too, since `parley_x_y` could also be the tool `y` of a server named `parley_x`.
     const isBusTool = mcpTool?.server === BUS_SERVER && tools()?.includes(mcpTool.tool) !== false;
-    const action = { kind, paths, isBusTool };
+    const named = pathsInCommand(command ?? "", basename(home.root)).map((path) => expandTilde(path, env));
+    const action = { kind, paths, named, isBusTool };
     const verdict = verdictOn(action);
     const automatic = verdict === "ask" ? null : optionFor(options, verdict);
     if (automatic || verdict === "reject" || !options.length) return automatic;

@@ -93,9 +93,12 @@ export function createRunner(
     const afresh = isKnown ? {} : { briefing: null, sessionCost: 0 };
     const current = { ...seats.get(seat.id), ...afresh };
     const command = turn.command && commandIn(turn.command, session.commands);
+    // A model that takes no images, behind an agent that does, would fail each turn that repeats the message.
+    const before = turns.before(turn);
+    const refusedImages = before?.errorKind === "agent_error" && /image/i.test(before.error?.split("\n\n", 1)[0] ?? "");
     const { blocks, told } = await (command
       ? prompts.command(command, current, reading)
-      : prompts.compose(current, thread, reading, session.takesImages));
+      : prompts.compose(current, thread, reading, session.takesImages && !refusedImages));
     if (run.halted) return unstarted();
     const { card, place: start, result } = session.prompt(blocks, run.feed.add);
     Object.assign(run, { card, session });
@@ -139,8 +142,11 @@ export function createRunner(
       runs.set(turn.id, run);
       const outcome = await converse(run, turn, seat, thread, reading).catch((error): Outcome => {
         if (run.halted) return unstarted();
-        const stderr = error instanceof AgentFailure ? mask(error.evidence.stderr) : "";
-        return { stderr, status: "failed", text: "", failure: failureOf(error, mask) };
+        const left = error instanceof AgentFailure && {
+          stderr: mask(error.evidence.stderr),
+          ignoredLines: error.ignoredLines,
+        };
+        return { ...left, status: "failed", text: "", failure: failureOf(error, mask) };
       });
       feed.flush();
       // A program reads its credentials when it starts.

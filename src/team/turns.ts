@@ -99,9 +99,8 @@ export function createTurns({ store: { db } }: TeamOptions) {
       return (after ? page : page.reverse()).map((turn) => turnView(turn, thread));
     },
 
-    /** The tokens that were in the seat's context at the end of its turn before this one. */
-    contextBefore: ({ seatId, key }: Turn): number | undefined =>
-      (previous.get({ seat: seatId, key })?.usage as Usage | null | undefined)?.used,
+    /** The seat's turn before this one. */
+    before: ({ seatId, key }: Turn): Turn | undefined => previous.get({ seat: seatId, key }),
 
     /** The turns on either side of this one in its transcript. */
     neighbours(turn: Turn): { before?: Turn; after?: Turn } {

@@ -86,7 +86,7 @@ describe("a failure says what happened and what to do", () => {
   test("no output, unless the prompt was a slash command", async () => {
     const session = await setUp({ steps: [] }).open();
     expect((await session.run({ think: "Hm" })).failure).toMatchObject({ kind: "no_output" });
-    expect((await session.run({ stop: "refusal" })).failure!.message).toContain("(refusal)");
+    expect((await session.run({ stop: "max_tokens" })).failure!.message).toContain("(max_tokens)");
     expect((await session.prompt([{ type: "text", text: "/compact" }]).result).status).toBe("completed");
   });
 

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { replayedAfter } from "../../src/adapters/acp/history.ts";
 import { scratch, startBus, type TestBus } from "../support/bus.ts";
 import { runParley } from "../support/executable.ts";
+import { until } from "../support/rest.ts";
 import { isRunning, script } from "../support/scripted-agent.ts";
 import { inThread, startTeam } from "../support/team.ts";
 import { setUp } from "./open.ts";
@@ -229,6 +231,34 @@ describe("importing an agent's own sessions", () => {
     const own = inThread(bus.operator, await bus.thread({ workspace: cwd }));
     await own.say("@ann hello");
     expect(await run()).toMatchObject({ threads: 0, turns: 0 });
+  });
+
+  test("a turn that was running at the first import is completed by the next", async () => {
+    const { agent, open } = setUp({ name: "ann" });
+    const bus = await startBus();
+    await bus.operator.post("/api/adapters", agent.adapter);
+    const run = () => bus.operator.post("/api/imports/sessions", { adapter: "ann" });
+    const outside = await open();
+    const running = outside.start({ say: "Half" }, { wait: "go" }, { tool: { command: "ls" } }, { say: "the rest" });
+    await until(() => running.card.parts.length);
+    await run();
+    await agent.release("go");
+    await running.result;
+    await outside.run();
+    expect(await run()).toMatchObject({ threads: 0, turns: 2 });
+    const [thread] = await threadsOf(bus);
+    expect(thread.said.slice(1)).toEqual(["ann: Half", "ann: the rest", "operator: hi", "ann: Hello from ann"]);
+    expect(await thread.turns()).toMatchObject([{ tool_calls: 0 }, { tool_calls: 1 }, { tool_calls: 0 }]);
+  });
+
+  test("a replay that is chunked differently gives only the text that is new", async () => {
+    async function* replay() {
+      for (const entry of turn("One", "Half and the rest")) yield { ...entry, offset: 0 };
+    }
+    const reached = { position: 0, progress: 0 };
+    const entries = await Array.fromAsync(replayedAfter(replay(), { position: 1, progress: 4 }, reached));
+    expect(entries).toMatchObject([{ k: "prompt", p: [] }, chunk("agent", " and the rest"), end()]);
+    expect(await Array.fromAsync(replayedAfter(replay(), reached, { position: 0, progress: 0 }))).toEqual([]);
   });
 
   test("a session that cannot be loaded is named, and an agent with no list says so", async () => {

@@ -80,15 +80,6 @@ describe("opening", () => {
     expect((await session.run()).status).toBe("completed");
   });
 
-  test("the system prompt is sent only where it is advertised", async () => {
-    for (const systemPrompt of [true, false]) {
-      const { agent, open } = setUp({ systemPrompt });
-      expect((await open({ systemPrompt: "Be brief" })).tookSystemPrompt).toBe(systemPrompt);
-      const sent = { mode: "append", content: [{ type: "text", text: "Be brief" }] };
-      expect(agent.received("session/new")[0].systemPrompt).toEqual(systemPrompt ? sent : undefined);
-    }
-  });
-
   test("a remote session has its own path, a local folder for the process and no fs", async () => {
     const { agent, cwd, open } = setUp();
     const files = { read: async () => "secret", write: async () => {} };

@@ -156,3 +156,47 @@ test("the line reader gives the same lines and offsets however the bytes are spl
   );
   await fc.assert(property, { seed: 4, numRuns: 300 });
 });
+
+test("after such a reply, a pause between a thought and the answer does not end the turn", async () => {
+  const session = await setUp({ acknowledges: true }).open({ timing: { quietMs: 400 } });
+  expect(await session.run({ think: "Hm" }, { run: "sleep 0.9; echo Late" })).toMatchObject({ text: "Late" });
+});
+
+test("after such a reply, a call that was only asked about, or was rejected, does not hold the turn", async () => {
+  const session = await setUp({ acknowledges: true }).open({ timing: { quietMs: 200 } });
+  const ask = (toolCallId: string, kind: string) => ({
+    request: "session/request_permission",
+    params: { toolCall: { toolCallId }, options: [{ optionId: "o", kind }] },
+  });
+  const announced = { tool: { toolCallId: "b", status: "pending" } };
+  expect((await session.run(ask("a", "allow_once"), announced, ask("b", "reject_once"))).status).toBe("completed");
+});
+
+test("a permission option with no kind is known by its id", async () => {
+  const session = await setUp().open();
+  const options = [{ optionId: "deny" }, { optionId: "Allow" }];
+  const { text } = await session.run({ request: "session/request_permission", params: { options } });
+  expect(JSON.parse(text).result.outcome.optionId).toBe("Allow");
+});
+
+test("a message after a terminal code on the same line is read", async () => {
+  const session = await setUp().open();
+  expect(await session.run({ stdout: "\x1b]0;title\x07" }, { say: "Hi" })).toMatchObject({
+    text: "Hi",
+    ignoredLines: 0,
+  });
+});
+
+test("text that follows the end of an empty turn is its answer", async () => {
+  const session = await setUp({ steps: [], afterwards: [{ say: "Here" }] }).open();
+  expect(await session.run()).toMatchObject({ status: "completed", text: "Here" });
+});
+
+test("history that is replayed after the reply to a load is not taken for the next answer", async () => {
+  const { open } = setUp({ replaysAfter: 300 });
+  const first = await open();
+  await first.run({ say: "Old" });
+  await first.stop();
+  const session = await open({ previousId: first.id });
+  expect((await session.run({ run: "sleep 0.3; echo New" })).text).toBe("New");
+});

@@ -93,3 +93,13 @@ test("only the operator's slash commands are commands", async () => {
   await team.settled();
   expect(ann.prompts()[0]).toStartWith("You are @ann");
 });
+
+test("an image that the model refused is named as a file in the next try", async () => {
+  const team = await startTeam();
+  const fail = { code: -32603, message: "This model does not support image input" };
+  const ann = await team.seat("ann", { turns: [[{ fail }]] });
+  await team.say("look", image);
+  await team.say("then never mind");
+  expect(ann.received("session/prompt")[1].prompt.map(({ type }) => type)).not.toContain("image");
+  expect(ann.prompts()[1]).toContain('"dot.png" is the file');
+});

@@ -148,3 +148,66 @@ test("a seat's status is announced as it changes", async () => {
   await team.operator.post(`${team.path}/stop`);
   await shows("stopped");
 });
+
+test("what a seat writes after its turn is posted once, and wakes whom it names", async () => {
+  const team = await startTeam({ quietTimeout: 0.1 });
+  const turns = [[{ say: "started" }]];
+  const ann = await team.seat("ann", { turns, afterwards: [{ wait: "built" }, { say: "@bob it is built" }] });
+  await team.seat("bob", { steps: [{ hang: true }] });
+  expect(await team.say("build")).toEqual(["ann: started"]);
+  await ann.release("built");
+  await until(async () => (await team.turns()).at(-1).handle === "bob");
+  await team.bus.restart();
+  const own = (await team.messages()).filter(({ author }) => author === "ann");
+  expect(own.slice(0, 2).map(({ content }) => content)).toEqual(["started", "@bob it is built"]);
+  expect(own.filter(({ content }) => content === "started")).toHaveLength(1);
+});
+
+test("what a seat writes after its turn is posted before its next answer, but not after Stop", async () => {
+  const team = await startTeam({ quietTimeout: 60 });
+  const ann = await team.seat("ann", {
+    afterwards: [{ wait: "go" }, { say: "late" }, { usage: { used: 1, size: 2 } }],
+  });
+  await team.say("one");
+  await ann.release("go");
+  await until(async () => (await ann.view()).usage);
+  await team.post(script({ hang: true }));
+  await until(() => ann.prompts().length === 2);
+  await team.operator.post(`/api/seats/${ann.id}/cancel`);
+  await team.settled();
+  await team.say(script({ say: "last" }));
+  const said = (await team.messages()).filter(({ author }) => author !== "operator").map(({ content }) => content);
+  expect(said).toEqual(["Hello from ann", "late", "@ann was stopped.", "last"]);
+});
+
+test("a message that the model refused is not sent again", async () => {
+  const team = await startTeam();
+  const ann = await team.seat("ann", { turns: [[{ stop: "refusal" }]] });
+  expect(await team.say("forbidden")).toEqual(["system: @ann ended early: its model refused to go on."]);
+  expect(await team.say("harmless")).toEqual(["ann: Hello from ann"]);
+  expect(ann.prompts()[1]).not.toContain("forbidden");
+});
+
+test("the noise of a program that fails its handshake is counted", async () => {
+  const team = await startTeam();
+  await team.seat("ann", { before: { initialize: [{ stdout: "Usage: ann\n", times: 2 }, { crash: 2 }] } });
+  await team.say("hi");
+  expect(await team.turns()).toMatchObject([{ error_kind: "cannot_launch", ignored_lines: 2 }]);
+});
+
+test("an adapter's values reach no client, whatever their names, but paths and words stay", async () => {
+  const team = await startTeam();
+  const events = await team.operator.events();
+  const env = { DATABASE: "postgres://u:hunter2@db/x", LOGIN: "pw81h2k9", MODE: "production", DATA: team.workspace };
+  const all = Object.values(env).join(" ");
+  await team.adapter("ann", { steps: [{ ask: { command: `use ${all}` }, allowed: [{ say: all }] }] }, { env });
+  await team.post("@ann go");
+  const decision = await team.decision();
+  expect(decision.detail.command).toBe(`use •••• •••• production ${team.workspace}`);
+  await team.decide(decision, "yes");
+  const { id } = await events.first("turn.ended");
+  expect((await team.messages())[1].content).toBe(`•••• •••• production ${team.workspace}`);
+  const transcript = await team.operator.get(`/api/turns/${id}/transcript`);
+  expect(transcript).toContain("use •••• •••• production");
+  expect(JSON.stringify([events.seen, transcript])).not.toMatch(/hunter2|pw81h2k9/);
+});

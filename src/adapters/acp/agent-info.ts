@@ -38,7 +38,6 @@ export function readAgentInfo(reply: Loose, launch: Launch): AgentInfo {
       images: !!asRecord(capabilities.promptCapabilities).image,
       http: !!mcp.http,
       sse: !!mcp.sse,
-      systemPrompt: !!sessions.systemPrompt,
     },
   };
 }

@@ -79,6 +79,8 @@ export function createCardFold() {
   const card: Card = { parts: [], plan: [], usage: null };
   const shown = new Map<string, Tracked>();
   const open = new Map<string, Loose>();
+  /** Open calls that may never be heard of again: known only from a permission request, or refused. */
+  const unawaited = new Set<string>();
   let size = 0;
   let answer = "";
   let inParagraph = false;
@@ -109,7 +111,8 @@ export function createCardFold() {
     const isNewMessage = type === "text" && !!messageId && !!update.messageId && update.messageId !== messageId;
     if (type === "text") {
       if (answer.length < CARD_LIMITS.answer) {
-        answer += answer && (!inParagraph || isNewMessage) ? `\n\n${text}` : text.slice(0, CARD_LIMITS.answer);
+        const added = answer && (!inParagraph || isNewMessage) ? `\n\n${text}` : text;
+        answer += cut(added, CARD_LIMITS.answer - 1 - answer.length);
       }
       messageId = update.messageId;
       inParagraph = true;
@@ -186,6 +189,7 @@ export function createCardFold() {
         return addText("thought", update);
       case "tool_call":
       case "tool_call_update":
+        unawaited.delete(String(update.toolCallId));
         return updateCall(update);
       case "plan":
         return setPlan(update.entries);
@@ -200,7 +204,12 @@ export function createCardFold() {
   function apply({ k, p }: Entry): CardPatch[] {
     const payload = asRecord(p);
     if (k === "update") return applyUpdate(payload);
-    if (k === "permission_request") return updateCall(asRecord(payload.toolCall));
+    if (k === "permission_request") {
+      const call = asRecord(payload.toolCall);
+      if (!open.has(String(call.toolCallId))) unawaited.add(String(call.toolCallId));
+      return updateCall(call);
+    }
+    if (k === "permission_outcome" && payload.outcome !== "allowed") unawaited.add(String(payload.toolCallId));
     if (k === "permission_outcome" && (payload.outcome === "allowed" || payload.outcome === "rejected")) {
       return amend(String(payload.toolCallId), { permission: payload.outcome });
     }
@@ -217,7 +226,7 @@ export function createCardFold() {
     /** All the agent's text, with a blank line where a tool call came between. */
     text: (): string => answer.trim().toWellFormed(),
     toolCalls: (): number => toolCalls,
-    hasOpenCall: (): boolean => open.size > 0,
+    hasOpenCall: (): boolean => open.keys().some((id) => !unawaited.has(id)),
     openCall: (id: string): Loose | undefined => open.get(id),
   };
 }

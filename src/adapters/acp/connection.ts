@@ -7,7 +7,7 @@ import { asRecord, asRecords, asText, type Loose } from "./loose.ts";
 import { startProcess, within } from "./process.ts";
 import type { ConnectOptions, ListedSession, Timing } from "./session-types.ts";
 import { maskSecrets } from "./tail.ts";
-import { createWire, LineTooLong } from "./wire.ts";
+import { createWire, isWork, LineTooLong } from "./wire.ts";
 
 export type RequestHandler = (params: Loose, signal: AbortSignal) => Promise<unknown>;
 
@@ -37,12 +37,15 @@ export async function connectAgent(options: ConnectOptions, listeners: Listeners
   signal?.throwIfAborted();
   const timing = { ...TIMING, ...options.timing };
   const child = startProcess(launch, options.localCwd ?? options.cwd);
-  const seen = { ignoredLines: 0, heardAt: 0 };
+  const seen = { ignoredLines: 0, heardAt: 0, work: 0 };
 
   const wire = createWire({
     stdout: child.stdout,
     write: child.write,
-    update: (update, sessionId) => listeners.update?.(update, sessionId),
+    update(update, sessionId) {
+      if (isWork(update)) seen.work++;
+      listeners.update?.(update, sessionId);
+    },
     heard() {
       seen.heardAt = performance.now();
     },
@@ -82,7 +85,13 @@ export async function connectAgent(options: ConnectOptions, listeners: Listeners
   });
 
   const fail = (kind: FailureKind, happened: string, evidence = child.evidence()): AgentFailure =>
-    new AgentFailure(kind, launch.adapterId, maskSecrets(happened, launch.secrets).slice(0, 2000), evidence);
+    new AgentFailure(
+      kind,
+      launch.adapterId,
+      maskSecrets(happened, launch.secrets).slice(0, 2000),
+      evidence,
+      seen.ignoredLines,
+    );
 
   /** Why the connection closed. */
   async function lost(): Promise<AgentFailure> {

@@ -26,7 +26,7 @@ export interface Evidence {
   stdout: string;
 }
 
-export const NO_EVIDENCE: Evidence = { exitCode: null, signal: null, stderr: "", stdout: "" };
+const NO_EVIDENCE: Evidence = { exitCode: null, signal: null, stderr: "", stdout: "" };
 
 function excerpt(label: string, text: string): string {
   if (!text) return "";
@@ -44,6 +44,7 @@ export class AgentFailure extends ParleyError {
     adapterId: string,
     happened: string,
     readonly evidence: Evidence = NO_EVIDENCE,
+    readonly ignoredLines = 0,
   ) {
     const { exitCode, signal, stderr, stdout } = evidence;
     const ending = signal ? ` It was ended by ${signal}.` : exitCode === null ? "" : ` Its exit code was ${exitCode}.`;

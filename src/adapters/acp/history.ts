@@ -53,3 +53,36 @@ export async function* wholeTurns(entries: AsyncIterable<StoredEntry>): AsyncGen
   }
   yield* end();
 }
+
+/** A place in a replay: its turns so far, and the characters and tool calls of the last of them. */
+export interface Reached {
+  position: number;
+  progress: number;
+}
+
+/**
+ * The whole turns of a replay that come after `from`, while `reached` follows how far it has got. What the turn at
+ * `from` has gained since becomes a turn with no prompt. Agents chunk a text differently each time, so entries are
+ * not counted.
+ */
+export async function* replayedAfter(
+  entries: AsyncIterable<StoredEntry>,
+  from: Reached = { position: 0, progress: 0 },
+  reached: Reached,
+): AsyncGenerator<StoredEntry> {
+  let isNew = false;
+  for await (const entry of entries) {
+    if (entry.k === "prompt") Object.assign(reached, { position: reached.position + 1, progress: 0 });
+    const update = entry.k === "update" ? asRecord(entry.p) : {};
+    const text = update.sessionUpdate === "agent_message_chunk" ? contentText(update.content ?? update.text) : "";
+    reached.progress += text.length + Number(update.sessionUpdate === "tool_call");
+    isNew ||= reached.position > from.position;
+    const gained = reached.position === from.position ? reached.progress - from.progress : 0;
+    if (isNew) yield entry;
+    else if (gained > 0) {
+      isNew = true;
+      yield { ...entry, k: "prompt", p: [] };
+      yield text ? { ...entry, p: { ...update, content: { type: "text", text: text.slice(-gained) } } } : entry;
+    }
+  }
+}

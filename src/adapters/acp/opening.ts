@@ -20,6 +20,8 @@ interface Attempt {
 
 /** Some agents go on replaying history for a moment after they have answered `session/load`. */
 const REPLAY_QUIET_MS = 200;
+/** Others answer first, and replay at their own pace. */
+const LATE_REPLAY_QUIET_MS = 1000;
 
 const pairs = (values: Record<string, string>): Loose[] =>
   Object.entries(values).map(([name, value]) => ({ name, value }));
@@ -57,9 +59,13 @@ export async function connectAndAuthenticate(options: ConnectOptions, listeners:
 
 /** Sends `session/load`, and resolves when the history has been replayed. */
 export async function loadSession(connection: Connection, params: Loose): Promise<Loose> {
+  const { seen, timing } = connection;
   const reply = await connection.request("session/load", params);
+  const replayed = seen.work;
   const waited = new AbortController();
-  await within(connection.timing.handshakeMs, connection.quietFor(REPLAY_QUIET_MS, waited.signal));
+  const quiet = (ms: number): Promise<void> => within(timing.handshakeMs, connection.quietFor(ms, waited.signal));
+  await quiet(REPLAY_QUIET_MS);
+  if (!replayed || seen.work > replayed) await quiet(LATE_REPLAY_QUIET_MS);
   waited.abort();
   return reply;
 }
@@ -87,9 +93,7 @@ export async function openOrContinue(
 ): Promise<Opened> {
   const connection = await connectAndAuthenticate(settings, listeners);
   const servers = withServers ? mcpServers(settings, connection.info) : [];
-  const text = connection.info.can.systemPrompt && settings.systemPrompt;
-  const systemPrompt = text ? { mode: "append", content: [{ type: "text", text }] } : undefined;
-  const params = { cwd: settings.cwd, mcpServers: servers, systemPrompt };
+  const params = { cwd: settings.cwd, mcpServers: servers };
   let isLoading = true;
   try {
     const old = previousId && (await continueSession(connection, settings, { ...params, sessionId: previousId }));

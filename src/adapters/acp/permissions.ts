@@ -11,6 +11,19 @@ type McpTool = PermissionRequest["mcpTool"];
 const SAFE_FORMS: Form[] = ["name", "raw_input", "gemini_meta", "meta_tool_name"];
 const PLAIN_KINDS = new Set([undefined, "other", "read", "search", "fetch", "think"]);
 
+/** An option with no `kind` has only its id to go by. */
+const KINDS_BY_ID = new Map([
+  ["allow", "allow_once"],
+  ["approve", "allow_once"],
+  ["deny", "reject_once"],
+  ["reject", "reject_once"],
+]);
+
+function kindOf(given: unknown): string {
+  const kind = String(given).toLowerCase().replaceAll("-", "_");
+  return KINDS_BY_ID.get(kind) ?? kind;
+}
+
 /** The option for an automatic answer. It never picks `allow_always`, which would outlast a change of policy. */
 export function optionFor(options: PermissionOption[], answer: "allow" | "reject"): string | null {
   const kinds = answer === "allow" ? ["allow_once"] : ["reject_once", "reject_always"];
@@ -77,7 +90,7 @@ export function readPermissionRequest(
       .map(({ optionId, id, name, label, kind }) => ({
         id: String(optionId ?? id),
         label: String(name ?? label ?? optionId ?? id),
-        kind: String(kind ?? optionId ?? id).replaceAll("-", "_"),
+        kind: kindOf(kind ?? optionId ?? id),
       })),
   };
 }

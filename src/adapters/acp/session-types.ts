@@ -64,6 +64,8 @@ export interface SessionHandlers {
   question?(question: Question, signal: AbortSignal): Promise<QuestionAnswer>;
   /** Without it, `fs` is not advertised. */
   files?: FileAccess;
+  /** The agent has written this after its turn ended, unless that turn was cancelled. */
+  saidLater?(text: string): void;
   /** The session's `options`, `commands` or `usage` changed. */
   changed?(): void;
   /** The process has ended, for whatever reason. Only called for a session that had opened. */
@@ -107,8 +109,6 @@ export interface SessionSettings extends ConnectOptions {
   /** The `place.file` of its last turn. Some agents use one id for several sessions, so the id does not tell. */
   previousFile?: string | null;
   busServer?: BusServer;
-  /** Sent where the agent advertises it; see `tookSystemPrompt`. */
-  systemPrompt?: string;
   /** Options to set, by id. Those that the agent no longer offers are skipped. */
   options?: Record<string, string | boolean>;
   /** The folder of all transcripts. Without it nothing is recorded. */
@@ -148,7 +148,6 @@ export interface Session {
   readonly id: string;
   /** False when the agent does not know the conversation so far: the session is new. */
   readonly continued: boolean;
-  readonly tookSystemPrompt: boolean;
   /** If not, `prompt` leaves images out and says so. */
   readonly takesImages: boolean;
   /** How `busServer` was handed over. Null if there was none, or the agent rejects `mcpServers`. */
@@ -185,7 +184,7 @@ export interface AgentInfo {
   name: string | null;
   version: string | null;
   authMethods: AuthMethod[];
-  can: Record<"load" | "resume" | "list" | "images" | "http" | "sse" | "systemPrompt", boolean>;
+  can: Record<"load" | "resume" | "list" | "images" | "http" | "sse", boolean>;
 }
 
 export interface ListedSession {

@@ -1,4 +1,5 @@
 import { ParleyError } from "../../errors.ts";
+import { type Afterword, createAfterword } from "./afterword.ts";
 import type { Entry } from "./card.ts";
 import type { Loose } from "./loose.ts";
 import { type Opened, openOrContinue } from "./opening.ts";
@@ -57,12 +58,22 @@ export async function openSession(given: SessionSettings): Promise<Session> {
   let sessionId: string | undefined;
   let transcript: Transcript | undefined;
   let running: RunningTurn | undefined;
+  let afterword: Afterword | undefined;
   let isReady = false;
   /** The mode to go back to after a strict turn. */
   let relaxedMode: string | boolean | undefined;
 
   /** Replayed history comes before the first prompt, when there is no turn and the transcript takes nothing. */
-  const record = (entry: Entry): void => (running ? running.record(entry) : transcript?.add(entry));
+  function record(entry: Entry): void {
+    if (running) running.record(entry);
+    else transcript?.add(entry);
+    afterword?.record(entry);
+  }
+
+  function endAfterword(): void {
+    afterword?.flush();
+    afterword = undefined;
+  }
 
   function update(update: Loose, from: string | undefined): void {
     if (from && sessionId && from !== sessionId) return;
@@ -73,7 +84,7 @@ export async function openSession(given: SessionSettings): Promise<Session> {
   const requests = createRequestHandlers(settings, {
     serverNames: [...launch.mcpServers, ...(busServer ? [busServer] : [])].map(({ name }) => name),
     record,
-    openCall: (id) => running?.openCall(id),
+    openCall: (id) => (running ?? afterword)?.openCall(id),
     attend: (signal, work) => (running ? running.attend(signal, work) : work(signal)),
   });
   const opened = await openOrContinue(settings, { update, requests });
@@ -86,7 +97,6 @@ export async function openSession(given: SessionSettings): Promise<Session> {
   const session: Session = {
     id,
     continued: opened.continued,
-    tookSystemPrompt: can.systemPrompt && !!settings.systemPrompt,
     takesImages: can.images,
     busTransport: busServer && opened.withServers ? (can.http ? "http" : "stdio") : null,
     get options() {
@@ -105,9 +115,11 @@ export async function openSession(given: SessionSettings): Promise<Session> {
       // Some agents queue a second prompt, and others cancel the first.
       if (running) throw new ParleyError("CONFLICT", "A turn is already running. Wait for it, or stop it.");
       const prompt = blocks.map((block) => (block.type === "image" && !can.images ? NO_IMAGE : block));
-      const onEnd = (): void => {
+      const onEnd = (isCancelled: boolean): void => {
         running = undefined;
+        if (!isCancelled) afterword = createAfterword(connection.timing.quietMs, (text) => handlers.saidLater?.(text));
       };
+      endAfterword();
       running = startTurn({ connection, sessionId: id, transcript, prompt, onPatches, onEnd });
       return running.turn;
     },
@@ -134,6 +146,7 @@ export async function openSession(given: SessionSettings): Promise<Session> {
       if (result) await within(500, result);
       await connection.stop();
       await result;
+      endAfterword();
       transcript?.flush();
     },
   };
@@ -147,6 +160,7 @@ export async function openSession(given: SessionSettings): Promise<Session> {
   void connection.closed.then(async () => {
     settings.signal?.removeEventListener("abort", session.cancel);
     await Promise.all([running?.turn.result, connection.stop()]);
+    endAfterword();
     transcript?.flush();
     handlers.closed?.();
   });

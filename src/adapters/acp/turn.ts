@@ -14,12 +14,14 @@ export interface TurnOptions {
   prompt: PromptBlock[];
   onPatches?(patches: CardPatch[]): void;
   /** Called just before `result` resolves. */
-  onEnd(): void;
+  onEnd(isCancelled: boolean): void;
 }
 
 /** A build or a test run may say nothing for much longer than a model. */
 const OPEN_CALL_PATIENCE = 6;
 const STOP_MS = 3000;
+/** Some agents end a turn a moment before they have sent its text. */
+const TRAILING_MS = 500;
 
 export type RunningTurn = ReturnType<typeof startTurn>;
 
@@ -56,8 +58,11 @@ export function startTurn({ connection, sessionId, transcript, prompt, onPatches
     }
   }
 
+  const hasOutput = (): boolean => !!fold.text() || fold.toolCalls() > 0;
+
   async function reply(): Promise<Loose> {
     const answer = await connection.send("session/prompt", { sessionId, prompt });
+    if (answer.stopReason === "end_turn" && !hasOutput()) await connection.quietFor(TRAILING_MS, ended.signal);
     if (answer.stopReason) return answer;
     // The reply only acknowledged the prompt, and the work comes after it.
     const lost = connection.closed.then(() => true);
@@ -66,7 +71,7 @@ export function startTurn({ connection, sessionId, transcript, prompt, onPatches
       const isBusy = fold.hasOpenCall() || openRequests > 0;
       if (isLost && (isBusy || !fold.text() || (await connection.closed).exitCode !== 0)) throw await connection.lost();
       // A model can take a while to say its first word.
-      if (!isBusy && (fold.card.parts.length || rounds >= 10)) return answer;
+      if (!isBusy && (hasOutput() || rounds >= 10)) return answer;
     }
   }
 
@@ -86,7 +91,9 @@ export function startTurn({ connection, sessionId, transcript, prompt, onPatches
 
   function emptiness({ stopReason }: Loose): AgentFailure | null {
     // A slash command, such as /compact, may have nothing to say.
-    if (fold.text() || fold.toolCalls() || contentText(prompt).startsWith("/")) return null;
+    if (hasOutput() || contentText(prompt).startsWith("/")) return null;
+    // A failed prompt is sent again with the next one, which would then be refused too.
+    if (stopReason === "refusal") return null;
     const reason = stopReason && stopReason !== "end_turn" ? ` (${stopReason})` : "";
     return connection.fail("no_output", `ended its turn with no output${reason}`);
   }
@@ -114,7 +121,7 @@ export function startTurn({ connection, sessionId, transcript, prompt, onPatches
       error: failure?.summary,
     };
     record({ k: "turn_end", p: end });
-    onEnd();
+    onEnd(isCancelled);
     const status = isCancelled ? "cancelled" : failure ? "failed" : "completed";
     return { status, stopReason, text: fold.text(), failure, toolCalls: fold.toolCalls(), ignoredLines, stderr };
   }

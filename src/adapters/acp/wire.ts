@@ -119,7 +119,8 @@ export function createWire({ stdout, write, update, heard, ignored }: WireOption
 
   /** What the SDK should be given for a line, if anything. */
   function receive(line: string): Promise<Loose | undefined> | undefined {
-    const message = parseRecord(line) ?? {};
+    // A code that sets the terminal's title or colour has no line of its own.
+    const message = parseRecord(line) ?? parseRecord(Bun.stripANSI(line)) ?? {};
     const method = standardMethod(asText(message.method) ?? "");
     // A line of a JSON log can have a `method` too.
     if (method && (message.jsonrpc || /^(session|fs|cursor)\//.test(method))) {

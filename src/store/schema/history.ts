@@ -16,6 +16,8 @@ export const importedSessions = sqliteTable(
     file: text().notNull(),
     /** In bytes of a transcript, or turns of a replay. */
     position: integer().notNull(),
+    /** How much of a replay's last turn there was, since that turn may have been running. */
+    progress: integer().notNull().default(0),
     /** When the agent said that it had last changed. */
     updatedAt: integer(),
   },

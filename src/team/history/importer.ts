@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { createCardFold } from "../../adapters/acp/card.ts";
 import { AgentFailure } from "../../adapters/acp/failure.ts";
-import { wholeTurns } from "../../adapters/acp/history.ts";
+import { replayedAfter, wholeTurns } from "../../adapters/acp/history.ts";
 import { asRecord, asText } from "../../adapters/acp/loose.ts";
 import { createTranscript } from "../../adapters/acp/transcript.ts";
 import type { StoredEntry } from "../../adapters/acp/transcript-reader.ts";
@@ -75,12 +75,10 @@ export function createImporter(services: Services, signal: AbortSignal) {
     const isReplay = startedAt === null;
     const fallbackTime = startedAt ?? updatedAt ?? Date.now();
     let turn = { fold: createCardFold(), prompt: [] as unknown, startedAt: 0, place: null as PastTurn["place"] | null };
-    let number = 0;
     let formerSeq = 0;
-    for await (const entry of entries) {
+    const reached = { position: 0, progress: 0 };
+    for await (const entry of isReplay ? replayedAfter(entries, own, reached) : entries) {
       signal.throwIfAborted();
-      if (entry.k === "prompt") number++;
-      if (isReplay && number <= (own?.position ?? 0)) continue;
       const time = (!isReplay && entry.t) || fallbackTime;
       if (entry.k === "prompt") {
         if (refusal) throw new Error(refusal);
@@ -106,7 +104,7 @@ export function createImporter(services: Services, signal: AbortSignal) {
         startedAt: turn.startedAt,
         endedAt: Math.max(time, turn.startedAt),
         // One byte into its last line: the reader skips the rest of that line as a torn one.
-        position: isReplay ? number : entry.offset + 1,
+        reached: isReplay ? { ...reached } : { position: entry.offset + 1, progress: 0 },
       };
     }
   }

@@ -10,7 +10,7 @@ import { userHome } from "../../home.ts";
 import type { Services } from "../../services.ts";
 import { importedSessions } from "../../store/schema/history.ts";
 import type { Seat, Turn } from "../context.ts";
-import { piecesOf } from "../endings.ts";
+import { draftsOf, piecesOf } from "../endings.ts";
 import { isWithin } from "../paths.ts";
 
 export type Imported = typeof importedSessions.$inferSelect;
@@ -30,7 +30,7 @@ export interface PastTurn extends Pick<Turn, "status" | "error" | "toolCalls" | 
   place: TurnPlace;
   endedAt: number;
   /** Where the next import goes on. */
-  position: number;
+  reached: Pick<Imported, "position" | "progress">;
 }
 
 const TOPIC_LENGTH = 80;
@@ -89,21 +89,21 @@ export function createRecorder({ store: { db }, bus, team, adapters, config, env
     });
   }
 
-  function recordTurn(thread: Thread, seat: Seat, { asked, answer, position: _, ...columns }: PastTurn): void {
+  function recordTurn(thread: Thread, seat: Seat, { asked, answer, reached: _, ...columns }: PastTurn): void {
     for (const message of asked) {
       const [first = "", ...more] = piecesOf(secrets.mask(message.content));
       messages.record(thread, { ...message, content: first, createdAt: columns.startedAt });
       for (const content of more)
         messages.record(thread, { ...message, content, metadata: null, createdAt: columns.startedAt });
     }
-    const pieces = [...piecesOf(secrets.mask(answer))];
+    const pieces = draftsOf(seat, secrets.mask(answer));
     if (!pieces.length && !columns.toolCalls && columns.status === "completed") return;
     const { lastSeq } = threads.getByKey(thread.key);
     const error = columns.error && secrets.mask(columns.error);
     const turn = team.turns.insert(seat, { ...columns, error, upTo: lastSeq, messageSeq: lastSeq + 1 });
-    const author = pieces.length ? { authorKind: "seat" as const, authorId: seat.id, author: seat.handle } : SYSTEM;
-    for (const [at, content] of (pieces.length ? pieces : [`@${seat.handle} ${NO_ANSWER[turn.status]}`]).entries()) {
-      messages.record(thread, { ...author, content, turnId: at === 0 ? turn.id : null, createdAt: columns.endedAt });
+    const notice = { ...SYSTEM, content: `@${seat.handle} ${NO_ANSWER[turn.status]}` };
+    for (const [at, draft] of (pieces.length ? pieces : [notice]).entries()) {
+      messages.record(thread, { ...draft, turnId: at === 0 ? turn.id : null, createdAt: columns.endedAt });
     }
   }
 
@@ -132,7 +132,7 @@ export function createRecorder({ store: { db }, bus, team, adapters, config, env
         sessionId,
         startedAt,
         file,
-        position: last.position,
+        ...last.reached,
         threadKey: thread.key,
         seatId: seat.id,
       };

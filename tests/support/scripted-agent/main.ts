@@ -21,7 +21,6 @@ export interface Behaviour {
   list?: boolean;
   images?: boolean;
   http?: boolean;
-  systemPrompt?: boolean;
   /** It keeps no session from one run to the next. */
   forgets?: boolean;
   sessionId?: string;
@@ -37,6 +36,10 @@ export interface Behaviour {
   stringPrompt?: boolean;
   /** It answers a prompt at once, with no stopReason, and works afterwards. */
   acknowledges?: boolean;
+  /** Steps that it runs once it has ended its turn. */
+  afterwards?: Step[];
+  /** It answers `session/load` first, and replays after this many milliseconds. */
+  replaysAfter?: number;
   /** It ignores cancel, a closed stdin and SIGTERM. */
   stubborn?: boolean;
 }
@@ -149,7 +152,11 @@ async function prompt({ prompt }: any) {
     remember({ sessionId: session.id, cwd: session.cwd, title: text.slice(0, 40) });
   remember({ sessionUpdate: "user_message_chunk", content: { type: "text", text } });
   const work = () => runSteps(stepsFor(text), context(text));
-  if (!behaviour.acknowledges) return { stopReason: await work() };
+  if (!behaviour.acknowledges) {
+    const stopReason = await work();
+    setImmediate(() => runSteps(behaviour.afterwards ?? [], context(text)));
+    return { stopReason };
+  }
   setImmediate(work);
   return { turn_id: "turn-1" };
 }
@@ -170,7 +177,6 @@ const methods: Record<string, (params: any) => unknown> = {
       sessionCapabilities: {
         list: list ? {} : null,
         resume: behaviour.resume === true ? {} : null,
-        systemPrompt: behaviour.systemPrompt ? {} : null,
       },
     },
     authMethods: behaviour.login && [
@@ -185,7 +191,11 @@ const methods: Record<string, (params: any) => unknown> = {
   },
   async "session/load"(params) {
     const reply = await open(params.sessionId, params, true);
-    for (const update of readSession(sessionFile(session.id)).slice(1)) await notify(update);
+    async function replay() {
+      for (const update of readSession(sessionFile(session.id)).slice(1)) await notify(update);
+    }
+    if (behaviour.replaysAfter) setTimeout(replay, behaviour.replaysAfter);
+    else await replay();
     return reply;
   },
   ...(behaviour.resume && { "session/resume": (params: any) => open(params.sessionId, params, true) }),
