@@ -217,6 +217,7 @@ CREATE TABLE `imported_sessions` (
 	`seat_id` text NOT NULL,
 	`file` text NOT NULL,
 	`position` integer NOT NULL,
+	`progress` integer DEFAULT 0 NOT NULL,
 	`updated_at` integer
 );
 --> statement-breakpoint
