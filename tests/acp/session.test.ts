@@ -168,6 +168,29 @@ describe.each(["config", "modes"] as const)("options offered as %s", (options) =
   });
 });
 
+test("a strict turn also holds for Copilot's modes and its allow_all", async () => {
+  const select = (id: string, ...values: string[]) => {
+    return { id, currentValue: values[0], options: values.map((value) => ({ value })) };
+  };
+  const configOptions = [select("mode", "u#autopilot", "u#plan", "u#agent"), select("allow_all", "on", "off")];
+  const results = { "session/new": { sessionId: "s", configOptions }, "session/set_config_option": {} };
+  const { agent, open } = setUp({ results });
+  const session = await open({ options: { mode: "u#autopilot" } });
+  await session.setStrict(true);
+  await session.setStrict(false);
+  const sent = agent.received("session/set_config_option").map(({ value }) => value);
+  expect(sent).toEqual(["u#agent", "off", "u#autopilot", "on"]);
+});
+
+test.each([
+  ["auto", "approve"],
+  ["agent", "agent"],
+])("an unknown agent that starts in the mode %s is put in %s", async (currentModeId, wanted) => {
+  const availableModes = [currentModeId, "approve", "ask"].map((id) => ({ id }));
+  const results = { "session/new": { sessionId: "s", modes: { currentModeId, availableModes } } };
+  expect((await setUp({ results }).open()).options).toMatchObject([{ value: wanted }]);
+});
+
 test("an agent that cannot be put in its asking mode is not used", async () => {
   const { agent, refusal } = setUp({
     options: "modes",

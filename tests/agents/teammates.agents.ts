@@ -105,7 +105,8 @@ describe.each([...AGENTS])("%s", (id) => {
     await thread.answer(write(join(workspace, "free.txt")));
     expect(readFileSync(join(workspace, "free.txt"), "utf8")).toBe("one\n");
 
-    await bus.operator.patch(`/api/seats/${seat}`, { permissions: "ask" });
+    const options = id === "copilot" ? { allow_all: "on" } : undefined;
+    await bus.operator.patch(`/api/seats/${seat}`, { permissions: "ask", options });
     await thread.post(write(join(workspace, "asked.txt")));
     const decision = await thread.decision();
     expect(decision.detail.diffs).toMatchObject([{ path: expect.stringContaining("asked.txt"), new_text: "one\n" }]);

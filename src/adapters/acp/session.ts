@@ -1,5 +1,6 @@
 import { ParleyError } from "../../errors.ts";
 import { type Afterword, createAfterword } from "./afterword.ts";
+import { askingMode, strictValue } from "./asking.ts";
 import type { Entry } from "./card.ts";
 import type { Loose } from "./loose.ts";
 import { type Opened, openOrContinue } from "./opening.ts";
@@ -10,10 +11,6 @@ import type { PromptBlock, Session, SessionSettings } from "./session-types.ts";
 import { createTranscript, type Transcript, transcriptFile } from "./transcript.ts";
 import { type RunningTurn, startTurn } from "./turn.ts";
 
-/** For a custom adapter, which is often a known agent behind another command. */
-const ASKING_MODES = ["default", "workspace-write"];
-/** In `workspace-write` Codex edits without asking. */
-const STRICT_MODES = ["default", "read-only"];
 const NO_IMAGE: PromptBlock = { type: "text", text: "[An image is left out here: this agent does not take images.]" };
 
 /** The bus's token and the headers of other MCP servers reach the program, so they can be in its output. */
@@ -45,8 +42,9 @@ async function restoreOptions(settings: SessionSettings, state: SessionState, se
     await session.setOption(id, value).catch((error) => settings.warn?.(`The option ${id} was not set`, error));
   }
   const mode = find("mode");
-  const modes = [chosenMode, ...(settings.launch.dialect.askingModes ?? ASKING_MODES)];
-  const wanted = mode && modes.find((value) => value !== undefined && accepts(mode, value));
+  if (!mode) return;
+  const isChosen = chosenMode !== undefined && accepts(mode, chosenMode);
+  const wanted = isChosen ? chosenMode : askingMode(mode, settings.launch.dialect.askingModes);
   if (wanted && wanted !== mode.value) await session.setOption("mode", wanted);
 }
 
@@ -60,8 +58,8 @@ export async function openSession(given: SessionSettings): Promise<Session> {
   let running: RunningTurn | undefined;
   let afterword: Afterword | undefined;
   let isReady = false;
-  /** The mode to go back to after a strict turn. */
-  let relaxedMode: string | boolean | undefined;
+  /** The values to go back to after a strict turn. */
+  const relaxed = new Map<string, string | boolean>();
 
   /** Replayed history comes before the first prompt, when there is no turn and the transcript takes nothing. */
   function record(entry: Entry): void {
@@ -126,19 +124,20 @@ export async function openSession(given: SessionSettings): Promise<Session> {
     cancel: () => running?.cancel(),
     async setOption(optionId, value) {
       await state.set(optionId, value, (method, params) => connection.request(method, { sessionId: id, ...params }));
-      if (optionId === "mode") relaxedMode = undefined;
+      relaxed.delete(optionId);
       if (isReady) handlers.changed?.();
     },
     async setStrict(isStrict) {
-      const mode = state.options().find((option) => option.id === "mode");
-      if (!mode || mode.value === "plan") return;
-      const wanted = isStrict ? STRICT_MODES.find((value) => accepts(mode, value)) : relaxedMode;
-      if (wanted !== undefined && wanted !== mode.value) {
-        const before = relaxedMode ?? mode.value;
-        await session.setOption("mode", wanted);
-        relaxedMode = before;
+      for (const optionId of state.options().map((option) => option.id)) {
+        // Setting one option can change the others.
+        const option = state.options().find((each) => each.id === optionId);
+        const wanted = option && (isStrict ? strictValue(option) : relaxed.get(optionId));
+        if (!option || wanted === undefined || wanted === option.value) continue;
+        const before = relaxed.get(optionId) ?? option.value;
+        await session.setOption(optionId, wanted);
+        relaxed.set(optionId, before);
       }
-      if (!isStrict) relaxedMode = undefined;
+      if (!isStrict) relaxed.clear();
     },
     async stop() {
       const result = running?.turn.result;
