@@ -80,6 +80,7 @@ test("the best match comes first, and a thread's search stays in it", async () =
   const places = (await search("parser")).map(({ message_id }) => message_id);
   expect([places.length, places[0], places[3]]).toEqual([4, `${other}.1`, `${other}.2`]);
   expect(await search("parser", `&thread_id=${other}`)).toHaveLength(2);
+  expect(await search("parser", "&limit=-1")).toHaveLength(1);
 });
 
 test("search follows edits, the trash and a restart", async () => {
