@@ -3,21 +3,26 @@ import {
   chmodSync,
   chownSync,
   constants,
-  existsSync,
   lstatSync,
   mkdirSync,
   readFileSync,
   readlinkSync,
   realpathSync,
   statSync,
+  writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { ParleyError } from "../errors.ts";
 import { writeAtomic } from "../home.ts";
 import { isRecord } from "../input.ts";
 import type { Format } from "./config-formats.ts";
+import { type Entry, mergeEntry } from "./mcp-clients.ts";
 
-export type Change = "added" | "updated" | "unchanged";
+export interface Outcome {
+  change: "added" | "updated" | "unchanged";
+  /** Keys of the old entry that belonged to another transport or another machine. */
+  removed: string[];
+}
 
 const BOM = "\uFEFF";
 
@@ -29,7 +34,9 @@ function targetOf(path: string): string {
 }
 
 function readExactly(path: string): string {
-  const bytes = existsSync(path) ? readFileSync(path) : undefined;
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (found?.isFile() === false) throw new ParleyError("INVALID_ARGUMENT", `${path} is not a file.`);
+  const bytes = found && readFileSync(path);
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
@@ -41,6 +48,8 @@ function replace(path: string, text: string): void {
   const before = statSync(path, { throwIfNoEntry: false });
   // Renaming over a file would get round its being read-only.
   if (before) accessSync(path, constants.W_OK);
+  // And it would part the file from its other names.
+  if (before && before.nlink > 1) return void writeFileSync(path, text, { flush: true });
   mkdirSync(dirname(path), { recursive: true });
   writeAtomic(path, text);
   if (!before) return;
@@ -48,13 +57,8 @@ function replace(path: string, text: string): void {
   chmodSync(path, before.mode);
 }
 
-/** Puts one server in a client's settings file. An entry of the same transport keeps the keys that a person added. */
-export function putServer(
-  file: string,
-  format: Format,
-  [section, name]: [string, string],
-  entry: Record<string, unknown>,
-): Change {
+/** Puts one server in a client's settings file. */
+export function putServer(file: string, format: Format, [section, name]: [string, string], entry: Entry): Outcome {
   const path = targetOf(file);
   const whole = readExactly(path);
   const mark = whole.startsWith(BOM) ? BOM : "";
@@ -65,18 +69,14 @@ export function putServer(
     throw new ParleyError("INVALID_ARGUMENT", `${file} must hold an object whose "${section}" lists servers by name.`);
 
   const old = servers[name];
-  const kept = isRecord(old) && ("url" in entry ? "url" : "command") in old ? old : undefined;
-  // A list of allowed tools that a person has narrowed stays narrow.
-  const wanted: Record<string, unknown> = {
-    ...kept,
-    ...entry,
-    ...(kept?.tools !== undefined && { tools: kept.tools }),
-  };
+  const kept = isRecord(old) ? old : undefined;
+  const wanted = mergeEntry(kept ?? {}, entry);
+  const removed = Object.keys(kept ?? {}).filter((key) => !(key in wanted));
   const changes = Object.entries(wanted).filter(([key, value]) => !Bun.deepEquals(kept?.[key], value));
-  if (!changes.length) return "unchanged";
-  const edited = kept
-    ? changes.reduce((current, [key, value]) => format.set(current, [section, name, key], value), text)
-    : format.set(text, [section, name], entry);
+  if (!changes.length && !removed.length) return { change: "unchanged", removed };
+  let edited = kept ? text : format.set(text, [section, name], entry);
+  for (const [key, value] of kept ? changes : []) edited = format.set(edited, [section, name, key], value);
+  for (const key of removed) edited = format.remove(edited, [section, name, key]);
 
   const unusual = new ParleyError("CONFLICT", `${file} is laid out in a way that Parley cannot safely edit.`);
   let result: unknown;
@@ -87,5 +87,5 @@ export function putServer(
   }
   if (!Bun.deepEquals(result, { ...settings, [section]: { ...servers, [name]: wanted } })) throw unusual;
   replace(path, mark + edited);
-  return old === undefined ? "added" : "updated";
+  return { change: old === undefined ? "added" : "updated", removed };
 }

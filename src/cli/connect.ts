@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { codeOf, messageOf, ParleyError } from "../errors.ts";
-import { findHome, localUrl, readOperatorToken } from "../home.ts";
+import { findHome, localUrl } from "../home.ts";
 import { SELF } from "../self.ts";
 import { loadSettings } from "../settings.ts";
 import { type EndpointFlags, endpointFlags, mcpPath } from "./arguments.ts";
@@ -34,11 +34,13 @@ async function addressOf(cli: Cli): Promise<string> {
 }
 
 async function wayOf(cli: Cli, flags: Flags): Promise<Way> {
-  const { token, lang, tools } = flags;
-  if (token && token === readOperatorToken(cli.home))
+  const { lang, tools } = flags;
+  const token = flags.token?.trim().replace(/^bearer\s+/i, "");
+  // Told by its form, since another machine's operator token is not known here. Clients fill in a `$` variable.
+  if (token !== undefined && !/^(chat_\w+|\$\S+)$/.test(token))
     throw new ParleyError(
       "FORBIDDEN",
-      'Agents never get the operator\'s token. "parley token create" makes one for them.',
+      'This is not a chat token, and agents never get the operator\'s. "parley token create" makes one for them.',
     );
   if (!flags.stdio)
     return {
@@ -62,10 +64,13 @@ async function connect(cli: Cli, client: McpClient, flags: Flags): Promise<void>
   const path: [string, string] = [client.section, ENTRY];
   if (flags.print) return cli.out.result({ file, entry }, () => cli.out.print(format.set("", path, entry).trimEnd()));
   try {
-    const change = putServer(file, format, path, entry);
+    const { change, removed } = putServer(file, format, path, entry);
     const said = { added: "Added Parley to", updated: "Updated Parley in", unchanged: "Parley is already in" }[change];
     const next = change === "unchanged" ? "" : ` Restart ${client.name} if it is running.`;
-    cli.out.result({ file, change, entry }, () => cli.out.print(`${said} ${file}.${next}`));
+    cli.out.result({ file, change, removed, entry }, () => {
+      cli.out.print(`${said} ${file}.${next}`);
+      if (removed.length) cli.out.note(`Removed ${removed.join(", ")}, which belonged to the old connection.`);
+    });
   } catch (error) {
     const why =
       error instanceof ParleyError ? error.message : `Cannot change ${file} (${codeOf(error) ?? messageOf(error)}).`;

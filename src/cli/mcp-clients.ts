@@ -1,8 +1,11 @@
 import { join } from "node:path";
 import { type Env, userHome } from "../home.ts";
+import { isRecord } from "../input.ts";
 
 /** How a client reaches the bus. */
 export type Way = { url: string; headers?: Record<string, string> } | { command: string; args: string[] };
+
+export type Entry = Record<string, unknown>;
 
 export interface McpClient {
   name: string;
@@ -10,7 +13,7 @@ export interface McpClient {
   section: string;
   userFile(env: Env): string;
   projectFile: string;
-  entry(way: Way): Record<string, unknown>;
+  entry(way: Way): Entry;
 }
 
 function settingsFolder(env: Env): string {
@@ -19,7 +22,7 @@ function settingsFolder(env: Env): string {
   return env.XDG_CONFIG_HOME || join(userHome(env), ".config");
 }
 
-const typed = (way: Way): Record<string, unknown> => ({ type: "url" in way ? "http" : "stdio", ...way });
+const typed = (way: Way): Entry => ({ type: "url" in way ? "http" : "stdio", ...way });
 
 export const MCP_CLIENTS = {
   cursor: {
@@ -65,3 +68,30 @@ export const MCP_CLIENTS = {
     entry: (way) => ({ type: "url" in way ? "http" : "local", ...way, tools: ["*"] }),
   },
 } satisfies Record<string, McpClient>;
+
+const COMMAND_KEYS = ["command", "args", "cwd", "env", "envFile", "env_vars"];
+const URL_KEYS = ["url", "httpUrl"];
+const CREDENTIAL_KEYS = ["headers", "headersHelper", "http_headers", "env_http_headers", "bearer_token_env_var"];
+
+const machineOf = (url: unknown): string | undefined =>
+  URL.parse(String(url))?.hostname.replace(/^(localhost|\[::1\])$/, "127.0.0.1");
+
+/** The keys of an entry that must not outlast a change to `entry`. Credentials never follow it to another machine. */
+function staleKeys(old: Entry, entry: Entry): string[] {
+  if (!entry.url) return [...URL_KEYS, ...CREDENTIAL_KEYS, ...(old.command ? [] : ["type"])];
+  const hasMoved = machineOf(old.httpUrl ?? old.url) !== machineOf(entry.url);
+  return [...COMMAND_KEYS, ...URL_KEYS, ...(hasMoved ? CREDENTIAL_KEYS : []), ...(old.command ? ["type"] : [])];
+}
+
+/** An entry that keeps what a person added to the old one, such as a timeout or a narrowed list of tools. */
+export function mergeEntry(old: Entry, entry: Entry): Entry {
+  const stale = staleKeys(old, entry);
+  const merged = Object.fromEntries(Object.entries(old).filter(([key]) => !stale.includes(key)));
+  for (const [key, value] of Object.entries(entry)) {
+    const own = merged[key];
+    if (key === "tools" && own !== undefined) continue;
+    const others = isRecord(own) ? Object.entries(own).filter(([header]) => !/^authorization$/i.test(header)) : [];
+    merged[key] = isRecord(value) ? { ...Object.fromEntries(others), ...value } : value;
+  }
+  return merged;
+}

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, linkSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cleanEnv, scratch, startBus } from "../support/bus.ts";
 import { runParley } from "../support/executable.ts";
@@ -59,8 +59,42 @@ test("an entry is updated in place, and keeps what the person added", async () =
   const toml = (line: string) =>
     `[mcp_servers."parley"]\n${line}\ntool_timeout_sec = 90\n\n# next\n[other]\nurl = "x"\n`;
   expect((await edit("codex", toml('url = "old"'))).text).toBe(toml(`url = "${url}"`));
-  const switched: any = Bun.TOML.parse((await edit("codex", toml('url = "old"'), "--stdio")).text);
-  expect([Object.keys(switched.mcp_servers.parley), switched.other]).toEqual([["command", "args"], { url: "x" }]);
+});
+
+test("a change of transport keeps comments, timeouts and narrowed tools", async () => {
+  const toml = (...lines: string[]) =>
+    ["[mcp_servers.parley]", ...lines, 'disabled_tools = ["thread_close"] # careful', "[other]", 'args = "x"'].join(
+      "\r\n",
+    );
+  const before = toml('command = "a # b"', "args = [", '  "stdio",', "]");
+  expect((await edit("codex", before)).text).toBe(toml(`url = "${url}"`));
+  expect((await edit("codex", toml('url = "old#1" # mine'))).text).toBe(toml(`url = "${url}" # mine`));
+
+  const copilot = '{"mcpServers":{"parley":{"url":"x",/* few */"tools":["msg_post"],"type":"http","headers":{}}}}';
+  const { text, stderr } = await edit("copilot", copilot, "--stdio");
+  expect([text.includes("/* few */"), stderr]).toEqual([true, expect.stringContaining("Removed url, headers")]);
+  expect(JSON.parse(text.replace("/* few */", "")).mcpServers.parley).toEqual({
+    type: "local",
+    command: expect.any(String),
+    args: expect.any(Array),
+    tools: ["msg_post"],
+  });
+  const gemini = await edit("gemini", '{"mcpServers":{"parley":{"httpUrl":"x","excludeTools":["a"]}}}');
+  expect(JSON.parse(gemini.text).mcpServers.parley).toEqual({ type: "http", url, excludeTools: ["a"] });
+});
+
+test("credentials stay with their machine, and a new token replaces only the old one", async () => {
+  const headers = { authorization: "Bearer chat_old", "X-Proxy": "key" };
+  async function entry(...flags: string[]) {
+    const before = JSON.stringify({ mcpServers: { parley: { url: "http://pi.invalid/mcp", headers } } });
+    return JSON.parse((await edit("cursor", before, ...flags)).text).mcpServers.parley;
+  }
+  expect(await entry("--url", "other.invalid")).toEqual({ url: "http://other.invalid/mcp" });
+  expect((await entry("--url", "pi.invalid:8")).headers).toEqual(headers);
+  expect((await entry("--url", "pi.invalid", "--token", "Bearer chat_new\n")).headers).toEqual({
+    Authorization: "Bearer chat_new",
+    "X-Proxy": "key",
+  });
 });
 
 test.each([
@@ -88,6 +122,9 @@ test("a link stays a link, and its target keeps its mode", async () => {
     expect([lstatSync(link).isSymbolicLink(), read(join(folder, target)).includes(url)]).toEqual([true, true]);
   }
   expect(statSync(join(folder, "real")).mode & 0o777).toBe(0o664);
+  linkSync(join(folder, "real"), join(folder, "hard"));
+  await runParley(["connect", "vscode", "--file", join(folder, "hard")]);
+  expect(read(join(folder, "real"))).toContain('"servers"');
 });
 
 test("the entry leads to the bus that runs, and never holds the operator's token", async () => {
@@ -95,7 +132,7 @@ test("the entry leads to the bus that runs, and never holds the operator's token
   const connect = (...flags: string[]) =>
     runParley(["connect", "cursor", "--project", "--json", ...flags], { env: bus.env });
   expect(JSON.parse((await connect()).stdout).entry).toEqual({ url: `${bus.url}/mcp` });
-  expect((await connect("--token", bus.token)).code).toBe(1);
+  for (const token of [bus.token, `Bearer ${bus.token} `]) expect((await connect("--token", token)).code).toBe(1);
   const { command, args } = JSON.parse((await connect("--stdio")).stdout).entry;
   const stdin = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"thread_list"}}\n';
   await bus.thread({ topic: "on this home" });
