@@ -15,12 +15,16 @@ function show({ out }: Cli, counts: ImportCounts): void {
     plural(counts.templates, "template"),
   ];
   const isNews = counts.threads + counts.messages + counts.edits + counts.reactions + counts.templates > 0;
-  if (isNews || !counts.states) out.print(isNews ? `Imported ${added.join(", ")}.` : "Nothing new to import.");
+  if (isNews) out.print(`Imported ${added.join(", ")}.`);
+  else if (!counts.states && !counts.attachments_found) out.print("Nothing new to import.");
+  if (counts.attachments_found) out.print(`Imported ${plural(counts.attachments_found, "missing attachment")}.`);
   if (counts.states) out.print(`Changed the state of ${plural(counts.states, "thread")}.`);
   if (counts.messages_skipped)
     out.note(`Left out ${plural(counts.messages_skipped, "message")} whose thread is deleted, here or there.`);
   if (counts.attachments_lost)
-    out.note(`${plural(counts.attachments_lost, "attachment")} could not be read, and only the name came over.`);
+    out.note(
+      `${plural(counts.attachments_lost, "attachment")} could not be read. Import again with --uploads and the folder that holds the files.`,
+    );
 }
 
 export function define(command: Command, cli: Cli): void {

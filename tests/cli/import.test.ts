@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { scratch, startBus } from "../support/bus.ts";
 import { cleanUp } from "../support/cleanup.ts";
@@ -167,10 +167,45 @@ test("the Python server's database is read with its log and its uploads, open or
   expect(await messagesOf(bus.guest)).toMatchObject([
     { metadata: { attachments: [{ type: "image" }, { type: "file", name: "gone.png" }] } },
   ]);
+  const link = join(scratch(), "link.db");
+  symlinkSync(path, link);
+  expect((await run(await startBus(), link)).messages).toBe(2);
   db.close();
   const files = readdirSync(dirname(path));
   expect((await run(await startBus(), path)).messages).toBe(2);
   expect(readdirSync(dirname(path))).toEqual(files);
+});
+
+test("images that an import did not find come with the next one that is told their folder", async () => {
+  const { path, add } = source();
+  const uploads = scratch();
+  writeFileSync(join(uploads, "a.png"), PNG);
+  add("threads", { id: THREAD, topic: "Old" });
+  add("messages", message(1, "see", { metadata: { images: [{ name: "a.png", url: "/static/uploads/a.png" }] } }));
+  const bus = await startBus();
+  const again = (...flags: string[]) => runParley(["import", "agentchatbus", path, ...flags], { env: bus.env });
+  expect((await again()).stderr).toContain("--uploads");
+  expect(await again("--uploads", uploads)).toEqual({
+    code: 0,
+    stdout: "Imported 1 missing attachment.\n",
+    stderr: "",
+  });
+  expect(await again()).toEqual({ code: 0, stdout: "Nothing new to import.\n", stderr: "" });
+  const [{ metadata }] = await messagesOf(bus.operator);
+  expect(await (await fetch(bus.url + metadata.attachments[0].url)).bytes()).toEqual(new Uint8Array(PNG));
+});
+
+test("attachments and metadata in shapes that Parley does not know are kept", async () => {
+  const { path, add } = source();
+  const code = { type: "code", title: "Fix", content: "let a = 1" };
+  add("threads", { id: THREAD, topic: "Odd" });
+  add("messages", message(1, "see", { metadata: { attachments: [code], stop_reason: "bored", mentions: "bob" } }));
+  const bus = await startBus();
+  expect(await run(bus, path)).toMatchObject({ messages: 1, attachments_lost: 0 });
+  const [{ metadata }] = await messagesOf(bus.operator);
+  expect(metadata).toMatchObject({ original_stop_reason: "bored", original_mentions: "bob" });
+  expect(metadata.attachments[0].name).toBe("Fix.json");
+  expect(await (await fetch(bus.url + metadata.attachments[0].url)).json()).toEqual(code);
 });
 
 test("an import that is cut short is finished by the next", async () => {

@@ -7,7 +7,7 @@ import { type Metadata, THREAD_STATES, templates, threads } from "../../store/sc
 import type { Bus } from "../bus.ts";
 import { fold } from "../names.ts";
 import { topicColumns } from "../threads.ts";
-import { metadataOf, objectOf, oneOf } from "./convert.ts";
+import { lostIn, metadataOf, objectOf, oneOf } from "./convert.ts";
 import { createMessageImport, type MessageCounts } from "./messages.ts";
 import { openSource, type SourceMessage, type SourceTemplate, type SourceThread } from "./source.ts";
 
@@ -51,6 +51,7 @@ export async function importAgentChatBus({
     reactions: 0,
     templates: 0,
     states: 0,
+    attachments_found: 0,
     attachments_lost: 0,
     messages_skipped: 0,
   };
@@ -129,10 +130,10 @@ export async function importAgentChatBus({
     const metadata = new Map<SourceMessage, Metadata>();
     for (const row of rows.filter((each) => each.metadata || each.human_only)) {
       const thread = bus.threads.find(row.thread_id);
-      if (thread?.deletedAt !== null || messages.has(thread, row)) continue;
+      if (thread?.deletedAt !== null || messages.isWhole(thread, row)) continue;
       const converted = await metadataOf(row, bus.attachments, uploads);
-      metadata.set(row, converted.metadata);
-      counts.attachments_lost += converted.lost;
+      metadata.set(row, converted);
+      counts.attachments_lost += lostIn(converted);
     }
     await write(() => {
       for (const [id, own] of Map.groupBy(rows, (row) => row.thread_id)) addMessages(id, own, metadata);

@@ -2,17 +2,29 @@ import { and, eq, sql } from "drizzle-orm";
 import { newId } from "../../ids.ts";
 import type { Store } from "../../store/open.ts";
 import { importedMessages } from "../../store/schema/agentchatbus.ts";
-import { edits, type Metadata, messages, PRIORITIES, ROLES, reactions } from "../../store/schema/bus.ts";
+import {
+  type Attachment,
+  edits,
+  type Metadata,
+  messages,
+  PRIORITIES,
+  ROLES,
+  reactions,
+  uploads,
+} from "../../store/schema/bus.ts";
+import { storedFile } from "../attachments.ts";
 import type { Bus } from "../bus.ts";
 import type { Message, Thread } from "../context.ts";
 import { tidy } from "../names.ts";
-import { authorOf, oneOf } from "./convert.ts";
+import { authorOf, isLost, lostIn, oneOf } from "./convert.ts";
 import type { Source, SourceMessage } from "./source.ts";
 
 export interface MessageCounts {
   messages: number;
   edits: number;
   reactions: number;
+  /** Attachments that an earlier import could not read, and this one could. */
+  attachments_found: number;
 }
 
 /** Brings over one message with its edits and reactions, or what has been added to it since the last import. */
@@ -64,17 +76,31 @@ export function createMessageImport({ db }: Store, bus: Bus, source: Source, cou
     bus.index.replace({ ...message, ...edited });
   }
 
+  function mendAttachments(thread: Thread, message: Message, found: Attachment[]): void {
+    const attachments = message.metadata?.attachments?.map((old, at) => (isLost(old) && found[at]) || old) ?? [];
+    const metadata = { ...message.metadata, attachments };
+    counts.attachments_found += lostIn(message.metadata) - lostIn(metadata);
+    db.update(messages).set({ metadata }).where(eq(messages.key, message.key)).run();
+    for (const file of attachments.flatMap(({ url }) => storedFile(url) ?? []))
+      db.insert(uploads).values({ file, threadKey: thread.key }).onConflictDoNothing().run();
+  }
+
   return {
-    has: (thread: Thread, row: SourceMessage): boolean => markOf(thread, row.id) !== undefined,
+    /** Whether the message is here already, with all its attachments. */
+    isWhole(thread: Thread, row: SourceMessage): boolean {
+      const known = markOf(thread, row.id);
+      return known !== undefined && !lostIn(bus.messages.at(thread, known.seq)?.metadata);
+    },
 
     /** Inside a write. */
     add(thread: Thread, row: SourceMessage, metadata: Metadata | undefined): void {
       const known = markOf(thread, row.id);
       const editVersion = Math.max(row.edit_version ?? 0, known?.editVersion ?? 0);
       const given = source.reactionsOf(row.id).filter(({ created_at }) => (created_at ?? 0) > (known?.reactedAt ?? -1));
-      if (known?.editVersion === editVersion && !given.length) return;
+      if (known?.editVersion === editVersion && !given.length && !metadata) return;
       const message = known ? bus.messages.at(thread, known.seq) : record(thread, row, metadata);
       if (!message) return;
+      if (known && metadata?.attachments) mendAttachments(thread, message, metadata.attachments);
       // An edit that was made here since the last import stands.
       if (editVersion > message.editVersion && message.editVersion === (known?.editVersion ?? 0))
         addEdits(message, row);

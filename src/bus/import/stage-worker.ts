@@ -1,5 +1,5 @@
 import { constants, Database } from "bun:sqlite";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../../errors.ts";
 
@@ -60,7 +60,8 @@ function copyTables(db: Database): void {
 }
 
 async function stage({ path, copy }: StageJob): Promise<void> {
-  const uri = await readOnlyUri(path);
+  // The log lies beside the database itself, not beside a link to it.
+  const uri = await readOnlyUri(realpathSync(path));
   writeFileSync(copy, "", { mode: 0o600 });
   using db = new Database(copy, constants.SQLITE_OPEN_READWRITE | constants.SQLITE_OPEN_URI);
   db.run("pragma journal_mode = off; pragma synchronous = off; pragma busy_timeout = 10000");
