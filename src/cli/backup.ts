@@ -8,17 +8,19 @@ import {
   mkdtempSync,
   openSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Command } from "commander";
 import { codeOf, messageOf, ParleyError } from "../errors.ts";
-import { type Home, homeAt } from "../home.ts";
+import { type Home, homeAt, writeAtomic } from "../home.ts";
 import type { Cli } from "./context.ts";
 
 function sync(path: string): void {
@@ -31,8 +33,11 @@ function sync(path: string): void {
   }
 }
 
+/** Makes the names in a folder last. Windows cannot open a folder, and needs no such step. */
+const syncFolder = (path: string): void => (process.platform === "win32" ? undefined : sync(path));
+
 function copyFolder(from: string, to: string): void {
-  mkdirSync(to, { recursive: true });
+  mkdirSync(to, { recursive: true, mode: 0o700 });
   for (const entry of readdirSync(from, { withFileTypes: true })) {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
     try {
@@ -44,6 +49,7 @@ function copyFolder(from: string, to: string): void {
       if (codeOf(error) !== "ENOENT") throw error;
     }
   }
+  syncFolder(to);
 }
 
 function copyFile(from: string, to: string): void {
@@ -63,24 +69,35 @@ function copyHome(home: Home, copy: Home): void {
   sync(copy.database);
   // After the database: a file is stored before the row that names it, so the copy has every file that it needs.
   for (const name of FOLDERS) if (existsSync(home[name])) copyFolder(home[name], copy[name]);
-  for (const name of FILES) if (existsSync(home[name])) copyFile(home[name], copy[name]);
+  for (const name of FILES) if (existsSync(home[name])) writeAtomic(copy[name], readFileSync(home[name]));
+}
+
+/** The database goes last, since it is what makes a folder a home. */
+function moveHome(from: Home, to: Home): void {
+  for (const name of [...FOLDERS, ...FILES, "database"] as const)
+    if (existsSync(from[name])) renameSync(from[name], to[name]);
 }
 
 function backUp(home: Home, folder: string): void {
   if (!existsSync(home.database)) throw new ParleyError("NOT_FOUND", `${home.root} has no database to back up.`);
-  if (existsSync(folder) && readdirSync(folder).length)
+  const found = statSync(folder, { throwIfNoEntry: false });
+  if (found && (!found.isDirectory() || readdirSync(folder).length))
     throw new ParleyError("CONFLICT", `${folder} is not empty. Name a new folder for the backup.`);
-  mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
-  const parent = realpathSync(dirname(folder)) + sep;
-  if (FOLDERS.some((name) => existsSync(home[name]) && parent.startsWith(realpathSync(home[name]) + sep)))
+  // An empty folder is filled and not replaced: it may be a mount point, a link or someone's working folder.
+  const parent = found ? folder : dirname(folder);
+  mkdirSync(parent, { recursive: true, mode: 0o700 });
+  const within = realpathSync(parent) + sep;
+  if (FOLDERS.some((name) => existsSync(home[name]) && within.startsWith(realpathSync(home[name]) + sep)))
     throw new ParleyError("CONFLICT", `${folder} is inside what is backed up. Name another folder.`);
   // Named only when it is whole, so that a backup that was cut short is not taken for one.
-  const draft = mkdtempSync(join(parent, `.${basename(folder)}.partial-`));
+  const draft = homeAt(mkdtempSync(join(parent, `.${basename(folder)}.partial-`)));
   try {
-    copyHome(home, homeAt(draft));
-    renameSync(draft, folder);
+    copyHome(home, draft);
+    if (found) moveHome(draft, homeAt(folder));
+    else renameSync(draft.root, folder);
+    for (const each of [folder, parent]) syncFolder(each);
   } finally {
-    rmSync(draft, { recursive: true, force: true });
+    rmSync(draft.root, { recursive: true, force: true });
   }
 }
 

@@ -1,9 +1,9 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { homeAt } from "../../src/home.ts";
-import { startBus } from "../support/bus.ts";
+import { scratch, startBus } from "../support/bus.ts";
 import { runParley } from "../support/executable.ts";
 
 const PNG = new Uint8Array(Buffer.from("89504e470d0a1a0a0000", "hex"));
@@ -46,6 +46,16 @@ test("a backup made while agents post is whole, and restoring it brings the bus 
   expect((await operator.get("/api/search?q=afterwards")).total).toBe(0);
   expect(await (await fetch(bus.url + first.metadata.attachments[0].url)).bytes()).toEqual(PNG);
   expect((await operator.get("/api/settings")).turn_limit).toBe(5);
+});
+
+test("an empty folder is filled where it is, also through a link", async () => {
+  const bus = await startBus();
+  const [folder, link] = [scratch(), join(scratch(), "link")];
+  symlinkSync(folder, link);
+  const { ino } = statSync(folder);
+  expect((await runParley(["backup", link], { env: bus.env })).code).toBe(0);
+  expect([statSync(folder).ino, readdirSync(folder).sort()]).toEqual([ino, ["parley.db", "token"]]);
+  for (const name of readdirSync(folder)) expect(statSync(join(folder, name)).mode & 0o077).toBe(0);
 });
 
 test("a stopped bus is backed up into its home, and nothing is ever overwritten", async () => {
