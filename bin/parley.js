@@ -21,7 +21,14 @@ function findBun() {
 }
 
 const bun = findBun();
-const args = ["--no-env-file", `--config=${here("../bunfig.toml")}`, here("../src/main.ts"), ...process.argv.slice(2)];
+// As in src/self.ts: no file in the working folder may configure Parley, or run in its place.
+const args = [
+  "--no-env-file",
+  `--config=${here("../bunfig.toml")}`,
+  `--tsconfig-override=${here("../tsconfig.json")}`,
+  here("../src/main.ts"),
+  ...process.argv.slice(2),
+];
 
 // From Node 22.15 this process can become Bun, and then takes no memory beside it.
 if (!isWindows) process.execve?.(bun, [bun, ...args], process.env);
