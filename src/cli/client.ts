@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { BusEvent } from "../bus/events.ts";
 import { type ErrorBody, messageOf, ParleyError } from "../errors.ts";
@@ -13,6 +14,8 @@ export interface ClientOptions {
   start?: boolean;
   /** Never send the home's token: the caller acts for an agent. */
   asAgent?: boolean;
+  /** How long a bus may leave even its health check unanswered. */
+  patienceMs?: number;
 }
 
 export type Client = ReturnType<typeof createClient>;
@@ -27,6 +30,7 @@ export class Unreachable extends ParleyError {
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const RECONNECT_MS = 500;
+const PATIENCE_MS = 15_000;
 
 export function withQuery(path: string, query: Query): string {
   const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
@@ -54,8 +58,32 @@ export function eventsOf(response: Response, onId?: (id: string) => void): Async
   return body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream({ onId }));
 }
 
+/** An install or an import may take any time, so a request is given up only when the bus answers nothing else either. */
+async function fetchWhileAlive(
+  url: string,
+  path: string,
+  init: BunFetchRequestInit,
+  patienceMs: number,
+): Promise<Response> {
+  const silence = new AbortController();
+  const answered = new AbortController();
+  async function watch(): Promise<never> {
+    for (;;) {
+      await sleep(patienceMs / 3, undefined, { signal: answered.signal });
+      const signal = AbortSignal.any([answered.signal, AbortSignal.timeout(patienceMs)]);
+      // A bus that refuses the check is stopping, and ends the request itself.
+      await fetch(`${url}/health`, { method: "HEAD", proxy: init.proxy, redirect: "manual", signal }).catch(() =>
+        signal.throwIfAborted(),
+      );
+    }
+  }
+  watch().catch(() => answered.signal.aborted || silence.abort(new Error("it does not answer. Is it suspended?")));
+  const signal = init.signal ? AbortSignal.any([init.signal, silence.signal]) : silence.signal;
+  return fetch(url + path, { ...init, signal, redirect: "manual", timeout: false }).finally(() => answered.abort());
+}
+
 /** A client of the REST API. It looks for the bus at each request, since a restart can move it. */
-export function createClient({ home, env, url: flag, start, asAgent }: ClientOptions) {
+export function createClient({ home, env, url: flag, start, asAgent, patienceMs = PATIENCE_MS }: ClientOptions) {
   const given = flag || env.PARLEY_URL ? baseOf(flag || env.PARLEY_URL || "") : undefined;
 
   /** Where the bus is now, and whether it is the home's own. */
@@ -77,7 +105,7 @@ export function createClient({ home, env, url: flag, start, asAgent }: ClientOpt
     if (token) headers.set("authorization", `Bearer ${token}`);
     const proxy = isOwn || LOOPBACK.test(new URL(url).hostname) ? false : undefined;
     try {
-      return await fetch(url + path, { ...init, headers, proxy, redirect: "manual", timeout: false });
+      return await fetchWhileAlive(url, path, { ...init, headers, proxy }, patienceMs);
     } catch (error) {
       if (init.signal?.aborted) throw error;
       throw new Unreachable(`Cannot reach the bus at ${url}: ${messageOf(error)}`, { cause: error });
@@ -87,7 +115,8 @@ export function createClient({ home, env, url: flag, start, asAgent }: ClientOpt
   /** Throws the bus's own error if it refuses. */
   async function request(path: string, init?: RequestInit): Promise<Response> {
     const response = await send(path, init);
-    if (!response.ok) throw await refusalOf(response);
+    // No route answers with a page, but another program on the port, or a proxy's login, does.
+    if (!response.ok || response.headers.get("content-type")?.startsWith("text/html")) throw await refusalOf(response);
     return response;
   }
 

@@ -1,19 +1,43 @@
-import { createWriteStream } from "node:fs";
+import { createWriteStream, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
+import { codeOf, messageOf, ParleyError } from "../errors.ts";
 import { withQuery } from "./client.ts";
 import type { Cli } from "./context.ts";
 import { findThread } from "./find-thread.ts";
 import { safe } from "./output.ts";
+
+interface Flags {
+  output?: string;
+  force?: boolean;
+  linkImages?: boolean;
+}
+
+/** The file gets its name only once it is whole, so an export that fails harms nothing. */
+async function save(text: AsyncIterable<string>, output: string, force?: boolean): Promise<void> {
+  const old = statSync(output, { throwIfNoEntry: false });
+  if (old && !old.isFile()) return pipeline(text, createWriteStream(output));
+  if (old?.size && !force) throw new Error("it exists, and only --force replaces it");
+  const file = old ? realpathSync(output) : output;
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    await pipeline(text, createWriteStream(draft, { mode: old?.mode }));
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
 
 export function define(command: Command, cli: Cli): void {
   command
     .description("Write a thread as Markdown.")
     .argument("<thread>", "The thread's id or name.")
     .option("-o, --output <file>", "Write to this file instead of standard output.")
+    .option("--force", "Replace the file if it exists.")
     .option("--link-images", "Link images to the bus instead of embedding them.")
-    .action(async (name: string, { output, linkImages }: { output?: string; linkImages?: boolean }) => {
+    .action(async (name: string, { output: given, force, linkImages }: Flags) => {
+      const output = given === "-" ? undefined : given;
       const bus = await cli.client();
       const { id, topic } = await findThread(bus, name);
       // A screen is no place for an image in base64.
@@ -27,7 +51,9 @@ export function define(command: Command, cli: Cli): void {
           yield isShown ? safe(piece) : piece;
       }
       if (!output) return pipeline(text, process.stdout, { end: false });
-      await pipeline(text, createWriteStream(output));
+      await save(text(), output, force).catch((error) => {
+        throw new ParleyError("STORAGE_FAILED", `Cannot write ${output}: ${codeOf(error) ?? messageOf(error)}.`);
+      });
       cli.out.result({ id, topic, file: resolve(output) }, () => cli.out.note(`Wrote ${output}.`));
     });
 }

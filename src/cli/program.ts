@@ -62,6 +62,19 @@ async function report(error: unknown, { out, json }: Cli): Promise<number> {
   return error instanceof (await import("./client.ts")).Unreachable ? EXIT.noBus : EXIT.failed;
 }
 
+/** A reader such as `head` that has had enough is no failure. */
+function exitUnread(error: Error, { out }: Cli): never {
+  if (codeOf(error) === "EPIPE") process.exit(0);
+  out.note(styled("red", "parley: "), `Cannot write the output: ${messageOf(error)}`);
+  process.exit(EXIT.failed);
+}
+
+/** Commander would read "-v is broken" as the flag -v, print the version and post nothing. */
+function refuseDashedText(program: Command, args: string[]): void {
+  const text = args.find((arg) => /^(--$|-[^=]*\s)/.test(arg));
+  if (text && text !== "--") program.error('error: text that starts with "-" goes last, after "--"');
+}
+
 export async function run(args: string[], env: Env): Promise<void> {
   const program = new Command("parley")
     .description("Shared threads for a person and any number of coding agents. With no command, it runs the bus.")
@@ -74,18 +87,22 @@ export async function run(args: string[], env: Env): Promise<void> {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
       writeOut: (text) => console.write(text),
-      outputError: (text, write) => write(safe(text.replace(/^error:/, "parley:"))),
+      outputError: (text, write) => {
+        const detail = text.replace(/^error: /, "").trim();
+        write(safe(cli.json ? `${JSON.stringify({ error: "INVALID_ARGUMENT", detail })}\n` : `parley: ${detail}\n`));
+      },
     })
     .exitOverride();
-  const cli = createCli(program, env);
+  const cli: Cli = createCli(program, env);
   try {
+    refuseDashedText(program, args);
     const { operands, unknown } = program.parseOptions(args);
     const name = operands[0] ?? (unknown.some((flag) => /^(-h|--help)$/.test(flag)) ? "help" : "serve");
     for (const each of Object.hasOwn(COMMANDS, name) ? [name] : Object.keys(COMMANDS)) {
       (await COMMANDS[each]?.())?.define(program.command(each, { isDefault: name === "serve" }), cli);
     }
-    // A reader such as `head` that has had enough is no failure. The bus itself outlives whoever reads its output.
-    if (name !== "serve") process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+    // The bus itself outlives whoever reads its output.
+    if (name !== "serve") process.stdout.on("error", (error) => exitUnread(error, cli));
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
     process.exitCode = await report(error, cli);

@@ -12,6 +12,8 @@ export function define(command: Command, cli: Cli): void {
     const bus = findLocalBus(home);
     if (!bus) return out.result({ stopped: false }, () => out.print(`No bus is running on ${home.root}.`));
     process.kill(bus.pid, "SIGTERM");
+    // A bus that Ctrl-Z has suspended acts on no signal until it runs again.
+    if (process.platform !== "win32") process.kill(bus.pid, "SIGCONT");
     // A service manager may start another at once, which then holds the lock.
     const runs = (): boolean => isLocked(home) && (findLocalBus(home)?.pid ?? bus.pid) === bus.pid;
     for (const deadline = Date.now() + STOP_MS; runs(); await Bun.sleep(20)) {

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createClient, Unreachable } from "../../src/cli/client.ts";
+import { homeAt } from "../../src/home.ts";
 import { SELF } from "../../src/self.ts";
 import { cleanEnv, scratch, startBus, type TestBus } from "../support/bus.ts";
 import { runParley, spawnParley } from "../support/executable.ts";
@@ -150,6 +152,58 @@ test("export writes Markdown that stands alone", async () => {
   expect(stdout).toMatch(/^# Notes\n.*see 語.*data:image\/png;base64/s);
   await on(bus)("export", id, "-o", "out.md");
   expect(await Bun.file(join(bus.folder, "out.md")).text()).toBe(stdout);
+});
+
+test("export replaces a file only when forced, and only with a whole export", async () => {
+  const bus = await startBus();
+  await bus.thread({ topic: "Notes" });
+  const folder = scratch();
+  const file = join(folder, "mine.md");
+  writeFileSync(file, "mine");
+  expect(await on(bus)("export", "notes", "-o", file)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--force"),
+  });
+  using dying = Bun.listen({
+    hostname: "127.0.0.1",
+    port: 0,
+    socket: {
+      data(socket, request) {
+        const body = '{"id":"a"}';
+        const length = request.includes("/export") ? 1000 : body.length;
+        socket.end(`HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: ${length}\r\n\r\n${body}`);
+      },
+    },
+  });
+  expect((await on(bus)("export", "a", "-o", file, "--force", "--url", `127.0.0.1:${dying.port}`)).code).not.toBe(0);
+  expect([readdirSync(folder), readFileSync(file, "utf8")]).toEqual([["mine.md"], "mine"]);
+  await on(bus)("export", "notes", "-o", file, "--force");
+  expect(readFileSync(file, "utf8")).toBe((await on(bus)("export", "notes", "-o", "-")).stdout);
+});
+
+test("text that starts with a dash is never taken for flags", async () => {
+  const bus = await startBus();
+  const id = await bus.thread();
+  await on(bus)("post", id, "--", "-v is broken", "--json");
+  expect(await bus.operator.get(`/api/threads/${id}/messages`)).toMatchObject([{ content: "-v is broken --json" }]);
+  expect(await on(bus)("post", id, "-v is broken")).toMatchObject({ code: 2, stdout: "" });
+  expect(JSON.parse((await on(bus)("--json", "bogus")).stderr)).toMatchObject({ error: "INVALID_ARGUMENT" });
+});
+
+test("a request waits for a bus that is busy, but not for one that answers nothing, or for a web page", async () => {
+  const checked = Promise.withResolvers<void>();
+  async function fetch({ url }: Request) {
+    if (url.endsWith("/busy/health")) checked.resolve();
+    if (url.includes("/page/")) return new Response("<p>", { headers: { "content-type": "text/html" } });
+    await (url.includes("/busy/") ? checked.promise : new Promise(() => {}));
+    return Response.json("done");
+  }
+  using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch });
+  const get = (name: string, patienceMs: number) =>
+    createClient({ home: homeAt(scratch()), env: {}, url: `${server.url}${name}`, patienceMs }).get("/api/status");
+  expect(await get("busy", 3000)).toBe("done");
+  for (const name of ["silent", "page"])
+    expect(await get(name, 50).catch((error) => error)).toBeInstanceOf(Unreachable);
 });
 
 test("colour goes only to a terminal, and nobody's text drives one", async () => {
