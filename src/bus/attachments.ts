@@ -60,13 +60,14 @@ export function storedFile(url: string): string | undefined {
 export const imageTypeOf = (file: string): string | undefined =>
   IMAGE_TYPES[file.slice(file.indexOf(".") + 1)]?.mimeType;
 
-function describe(file: string, name: string | undefined): Attachment {
+function describe(file: string, size: number, name: string | undefined): Attachment {
   const mimeType = imageTypeOf(file);
   const type = mimeType ? "image" : "file";
   return {
     type,
     name: tidy(name ?? "") || `${type}${file.slice(file.indexOf("."))}`,
     mimeType,
+    size,
     url: UPLOADS_PATH + file,
   };
 }
@@ -79,7 +80,10 @@ export function draftOf(bytes: Uint8Array, name: string | undefined, mustBeImage
   const extension = Object.entries(IMAGE_TYPES).find(([, type]) => type.start.test(start))?.[0];
   if (!extension && mustBeImage)
     throw invalid('This is not a PNG, JPEG, GIF or WebP image. Convert it, or attach it with type "file".');
-  return { attachment: describe(`${Bun.SHA256.hash(bytes, "hex").slice(0, 32)}.${extension ?? "bin"}`, name), bytes };
+  return {
+    attachment: describe(`${Bun.SHA256.hash(bytes, "hex").slice(0, 32)}.${extension ?? "bin"}`, bytes.length, name),
+    bytes,
+  };
 }
 
 function decode(data: string): Uint8Array {
@@ -108,7 +112,7 @@ export function createAttachments(home: Home) {
       );
     const path = URL.parse(url, "http://bus")?.pathname ?? "";
     const file = storedFile(path);
-    if (file && existsSync(pathOf(file))) return { attachment: describe(file, name) };
+    if (file && existsSync(pathOf(file))) return { attachment: describe(file, Bun.file(pathOf(file)).size, name) };
     if (url.startsWith(UPLOADS_PATH)) throw invalid(`Nothing is stored at ${url}. Upload the file again.`);
     return { attachment: { type: "file", name: tidy(name ?? "") || "link", url: tidy(url) } };
   }
@@ -133,11 +137,17 @@ export function createAttachments(home: Home) {
 
     /** Checks attachments as clients send them. Nothing is stored until each is saved. */
     draftAll(given: unknown[]): Draft[] {
-      if (given.length <= LIMITS.attachmentsPerMessage) return given.map(draft);
-      throw new ParleyError(
-        "TOO_LARGE",
-        `A message is limited to ${LIMITS.attachmentsPerMessage} attachments. Split it.`,
-      );
+      if (given.length > LIMITS.attachmentsPerMessage) {
+        throw new ParleyError(
+          "TOO_LARGE",
+          `A message is limited to ${LIMITS.attachmentsPerMessage} attachments. Split it.`,
+        );
+      }
+      const drafts = given.map(draft);
+      // Uploads arrive one by one, but a reply has to carry all of a message's at once.
+      if (drafts.reduce((bytes, { attachment }) => bytes + (attachment.size ?? 0), 0) <= LIMITS.requestBytes)
+        return drafts;
+      throw tooLarge("The size of a message's attachments", LIMITS.requestBytes, "Split it.");
     },
 
     /** The images among some attachments, in base64. */

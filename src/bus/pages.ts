@@ -65,6 +65,7 @@ function prepareQueries(db: Context["store"]["db"], ofPriority: SQL | undefined)
         seq: messages.seq,
         bytes: sql`octet_length(${messages.content}) + coalesce(octet_length(${messages.metadata}), 0)`,
         images: sql`coalesce(json_array_length(${messages.metadata}, '$.attachments'), 0)`,
+        imageBytes: sql`iif(${messages.metadata} is null, 0, (select total(value ->> 'size') from json_each(${messages.metadata}, '$.attachments')))`,
       })
       .from(messages)
       .where(wanted)
@@ -114,12 +115,15 @@ export function createPages({ store: { db } }: Context) {
         seq: number,
         bytes: number,
         images: number,
+        imageBytes: number,
       ][];
-      let [usedBytes, usedImages] = [0, 0];
-      const over = sizes.findIndex(([, size, images], count) => {
+      let [usedBytes, usedImages, usedImageBytes] = [0, 0, 0];
+      const over = sizes.findIndex(([, size, images, imageBytes], count) => {
         usedBytes += size;
         usedImages += images;
-        return count > 0 && (count === limit || usedBytes > bytes || (forAgent && usedImages > IMAGES_PER_REPLY));
+        usedImageBytes += imageBytes;
+        const isHeavy = usedImages > IMAGES_PER_REPLY || usedImageBytes > LIMITS.attachmentBytes;
+        return count > 0 && (count === limit || usedBytes > bytes || (forAgent && isHeavy));
       });
       const edge = sizes[over - 1]?.[0];
       if (edge) range[after === undefined ? "from" : "to"] = edge;

@@ -137,3 +137,15 @@ test("an image is stored once and reaches agents as an image block, however it w
     expect(content.some(({ text }) => text?.includes(PNG.slice(0, 20)))).toBe(false);
   }
 });
+
+test("large images are spread over replies, and a message cannot hold more of them than a reply can", async () => {
+  const bus = await startBus();
+  const bob = await (await connectMcp(bus.url)).join({ thread_name: "t" });
+  const path = `/api/threads/${bob.thread_id}/messages`;
+  const data = Buffer.concat([Buffer.from(PNG, "base64"), Buffer.alloc(11 * MiB)]).toBase64();
+  const { attachments } = (await bus.operator.post(path, { content: "one", images: [{ data }] })).metadata;
+  await bus.operator.post(path, { content: "two", images: attachments });
+  expect(await bob.wait({ include_attachments: false })).toMatchObject({ current_seq: 1, has_more: true });
+  const three = await bus.operator.send("POST", path, { content: "x", images: Array(3).fill(attachments[0]) });
+  expect(three.body.detail).toContain("32 MiB");
+});

@@ -113,6 +113,8 @@ export interface Attachment {
   type: "image" | "file";
   name: string;
   mimeType?: string;
+  /** In bytes, for a stored file. */
+  size?: number;
   /** `/static/uploads/<file>` for a stored file. Any other address is only ever shown as text. */
   url: string;
 }
