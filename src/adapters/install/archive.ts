@@ -1,10 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { Readable, type Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
+import { crc32, createGunzip } from "node:zlib";
 import { extract } from "tar-stream";
-import { openPromise } from "yauzl";
+import { type Entry, openPromise } from "yauzl";
 import { readBzip2 } from "./bzip2.ts";
 
 export type Format = "tar" | "tar.gz" | "tar.bz2" | "zip";
@@ -29,13 +30,16 @@ export function formatOf(start: string): Format | undefined {
 }
 
 async function* tarEntries(path: string, format: Format): AsyncGenerator<ArchiveEntry> {
-  const tar = extract();
+  const tar = extract({ allowUnknownFormat: true } as object);
   const source = format === "tar.bz2" ? Readable.from(readBzip2(path)) : createReadStream(path);
   const sink = tar as unknown as Writable;
   const piped = format === "tar.gz" ? pipeline(source, createGunzip(), sink) : pipeline(source, sink);
   piped.catch((error: Error) => tar.destroy(error));
   for await (const entry of tar) {
-    const { name, type, mode, linkname } = entry.header;
+    const { name, type, mode, linkname, pax } = entry.header;
+    if (!type || Object.keys(pax ?? {}).some((key) => key.startsWith("GNU.sparse"))) {
+      throw new Error(`${name} is stored in a form that Parley cannot read, such as a sparse file`);
+    }
     const content = entry as AsyncIterable<Uint8Array>;
     if (type === "directory") yield { name, type };
     else if (type === "symlink" || type === "link") yield { name, type, target: linkname };
@@ -45,17 +49,32 @@ async function* tarEntries(path: string, format: Format): AsyncGenerator<Archive
 }
 
 const LINK_BYTES = 4096;
+const MADE_ON_UNIX = 3;
+
+/** Unix's zip programs write UTF-8 names and often do not mark them so. */
+const nameOf = ({ versionMadeBy, fileName, fileNameRaw }: Entry): string =>
+  versionMadeBy >> 8 === MADE_ON_UNIX && isUtf8(fileNameRaw) ? fileNameRaw.toString().replaceAll("\\", "/") : fileName;
+
+/** The library leaves checksums to its caller. */
+async function* verified(entry: Entry, content: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let crc = 0;
+  for await (const chunk of content) {
+    crc = crc32(chunk, crc);
+    yield chunk;
+  }
+  if (crc !== entry.crc32) throw new Error(`${entry.fileName} is damaged`);
+}
 
 async function* zipEntries(path: string): AsyncGenerator<ArchiveEntry> {
   const zip = await openPromise(path, { lazyEntries: true, autoClose: false });
   try {
     for await (const entry of zip.eachEntry()) {
-      const name = entry.fileName;
+      const name = nameOf(entry);
       const mode = entry.externalFileAttributes >>> 16;
       const isLink = (mode & 0o170000) === 0o120000 && entry.uncompressedSize <= LINK_BYTES;
       if (name.endsWith("/")) yield { name, type: "directory" };
       else if (isLink) yield { name, type: "symlink", target: await text(await zip.openReadStreamPromise(entry)) };
-      else yield { name, type: "file", mode, content: await zip.openReadStreamPromise(entry) };
+      else yield { name, type: "file", mode, content: verified(entry, await zip.openReadStreamPromise(entry)) };
     }
   } finally {
     zip.close();

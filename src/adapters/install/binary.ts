@@ -41,7 +41,8 @@ export async function installBinary(plan: BinaryPlan, job: Job): Promise<Fetched
   if (format) {
     await unpack(entriesOf(file, format), job).catch((error: unknown) => {
       if (toParleyError(error).code !== "INTERNAL") throw error;
-      throw failed(`${shownUrl(plan.origin)} could not be unpacked as a ${format} archive: ${messageOf(error)}.`);
+      const why = messageOf(error).replace(/\.$/, "");
+      throw failed(`${shownUrl(plan.origin)} could not be unpacked as a ${format} archive: ${why}.`);
     });
     await rm(file);
   } else if (PROGRAM.test(start)) {

@@ -1,4 +1,4 @@
-import { link, mkdir, realpath, symlink, writeFile } from "node:fs/promises";
+import { link, mkdir, realpath, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, posix, sep } from "node:path";
 import { ParleyError } from "../../errors.ts";
 import { tooLarge } from "../../limits.ts";
@@ -47,7 +47,11 @@ export async function unpack(entries: AsyncIterable<ArchiveEntry>, { folder, lim
     if (entry.type === "file")
       await writeFile(path, counted(entry.content), { mode: entry.mode & 0o111 ? 0o755 : 0o644 });
     if (entry.type === "other") for await (const chunk of entry.content) count(chunk.length);
-    if (entry.type === "link") await link(place(entry.target, entry.name), path);
+    // tar stores a file that it was given twice as a link to itself.
+    if (entry.type === "link" && place(entry.target, entry.name) !== path) {
+      await rm(path, { force: true });
+      await link(place(entry.target), path);
+    }
     if (entry.type === "symlink") {
       if (/^([\\/]|[a-z]:)/i.test(entry.target)) throw escapes(entry.name);
       place(posix.join(posix.dirname(entry.name), entry.target), entry.name);
