@@ -37,6 +37,7 @@ export const BUILT_IN: Record<string, Definition> = {
     registryId: "github-copilot-cli",
     commandSetting: "copilotCommand",
     skillsDir: "~/.copilot/skills",
+    sharedSkills,
     dialect: { mcpToolName: "title_dash" },
   },
   gemini: {
@@ -52,6 +53,7 @@ export const BUILT_IN: Record<string, Definition> = {
     ...npm("@qwen-code/qwen-code", "qwen --acp"),
     registryId: "qwen-code",
     skillsDir: "~/.qwen/skills",
+    sharedSkills,
     dialect: { askingModes: ["default"], mcpToolName: "meta_tool_name" },
   },
   opencode: {

@@ -1,5 +1,6 @@
 import { messageOf, ParleyError } from "../errors.ts";
 import { commandLine } from "./acp/command-line.ts";
+import { createTail, maskSecrets } from "./acp/tail.ts";
 import type { Variables } from "./variables.ts";
 
 export interface RunOptions {
@@ -7,12 +8,14 @@ export interface RunOptions {
   cwd: string;
   signal: AbortSignal;
   timeoutMs: number;
+  /** Masked in `output` and in lines, before either is cut short. */
+  secrets?: string[];
   onLine?(line: string): void;
 }
 
 export interface Ran {
   ok: boolean;
-  /** The end of stdout. */
+  /** The end of stdout, to be parsed and never shown. */
   stdout: string;
   /** The end of both streams, as they came. */
   output: string;
@@ -33,46 +36,46 @@ export function endGroup(child: Bun.Subprocess): void {
 }
 
 /** Runs a tool to its end, with no input. One that cannot start or runs out of time has failed like any other. */
-export async function run(command: string[], { env, cwd, signal, timeoutMs, onLine }: RunOptions): Promise<Ran> {
+export async function run(command: string[], options: RunOptions): Promise<Ran> {
+  const { env, cwd, signal, timeoutMs, secrets = [], onLine } = options;
   signal.throwIfAborted();
-  const ran = { ok: false, stdout: "", output: "" };
+  const tail = createTail(secrets);
+  let stdout = "";
   let child: Bun.Subprocess<"ignore", "pipe", "pipe">;
   try {
     child = Bun.spawn({ ...commandLine(command, env), env, cwd, stdout: "pipe", stderr: "pipe", detached: true });
   } catch (error) {
-    return { ...ran, output: messageOf(error) };
+    return { ok: false, stdout, output: messageOf(error) };
   }
   const stop = (): void => endGroup(child);
   const timer = setTimeout(() => {
-    ran.output += `\nIt was stopped after ${timeoutMs / 1000} s.`;
+    tail.add(`\nIt was stopped after ${timeoutMs / 1000} s.`);
     stop();
   }, timeoutMs);
   signal.addEventListener("abort", stop);
 
   async function read(name: "stdout" | "stderr"): Promise<void> {
-    for await (const chunk of child[name].pipeThrough(new TextDecoderStream())) {
-      const text = Bun.stripANSI(chunk);
-      if (name === "stdout") ran.stdout = (ran.stdout + text).slice(-KEPT_CHARACTERS);
-      ran.output = (ran.output + text).slice(-KEPT_CHARACTERS);
-      const line = text
-        .trim()
-        .split(/[\r\n]/)
-        .at(-1);
-      if (line) onLine?.(line.slice(0, 200));
+    let unfinished = "";
+    for await (const text of child[name].pipeThrough(new TextDecoderStream())) {
+      if (name === "stdout") stdout = (stdout + text).slice(-KEPT_CHARACTERS);
+      tail.add(text);
+      const lines = (unfinished + text).split(/[\r\n]+/);
+      unfinished = lines.pop()?.slice(0, KEPT_CHARACTERS) ?? "";
+      for (const line of lines) if (line) onLine?.(maskSecrets(Bun.stripANSI(line), secrets));
     }
   }
 
   const drained = Promise.all([read("stdout"), read("stderr")]);
-  ran.ok = (await child.exited) === 0;
+  const ok = (await child.exited) === 0;
   clearTimeout(timer);
   signal.removeEventListener("abort", stop);
   await Promise.race([drained, Bun.sleep(DRAIN_MS)]);
   signal.throwIfAborted();
-  return ran;
+  return { ok, stdout: Bun.stripANSI(stdout), output: tail.text() };
 }
 
 /** Like `run`, but a failure throws, with `what` failed and the end of the output. */
 export async function runOrThrow(what: string, command: string[], options: RunOptions): Promise<void> {
   const { ok, output } = await run(command, options);
-  if (!ok) throw new ParleyError("UPSTREAM_FAILED", `${what}:\n${output.trim().slice(-1500)}`);
+  if (!ok) throw new ParleyError("UPSTREAM_FAILED", `${what}:\n${output}`);
 }

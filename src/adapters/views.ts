@@ -136,6 +136,12 @@ export interface PackView {
   skills: SkillView[];
 }
 
+/** What became of a pack's old files. */
+export interface KeptView {
+  /** Where they are now, if they had been edited or had no source. Otherwise they were deleted. */
+  kept: string | null;
+}
+
 export interface SkillCell {
   /** `shared`: not linked in the agent's own folder, but in the shared store, which it reads too. */
   state: "linked" | "unlinked" | "shared" | "blocked";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import type { MatrixView, McpServerView, PackView, SkillCell } from "../adapters/views.ts";
+import type { KeptView, MatrixView, McpServerView, PackView, SkillCell } from "../adapters/views.ts";
 import { changesOf } from "./agents-definition.ts";
 import type { Client } from "./client.ts";
 import type { Cli } from "./context.ts";
@@ -13,8 +13,9 @@ const pathOf = (root: string, ...parts: string[]): string => [root, ...parts.map
 
 export function defineSkills(command: Command, { out }: Cli, connect: Connect): void {
   const skillsPath = (...parts: string[]): string => pathOf("/api/skills", ...parts);
-  const sayPack = (pack: PackView): void =>
-    out.result(pack, () => out.print(`${pack.name}: ${plural(pack.skills.length, "skill")}`));
+  const whereKept = ({ kept }: Partial<KeptView>): string => (kept ? `\nYour own version is kept in ${kept}` : "");
+  const sayPack = (pack: PackView & Partial<KeptView>): void =>
+    out.result(pack, () => out.print(`${pack.name}: ${plural(pack.skills.length, "skill")}${whereKept(pack)}`));
   command.description("Keep packs of skills, and link them into agents' folders.");
 
   command
@@ -62,8 +63,8 @@ export function defineSkills(command: Command, { out }: Cli, connect: Connect): 
     .command("remove <pack>")
     .description("Remove a pack and its links.")
     .action(async (pack: string) => {
-      await (await connect()).delete(skillsPath(pack));
-      out.result({ removed: pack }, () => out.print(`Removed ${pack}.`));
+      const old = await (await connect()).delete<KeptView>(skillsPath(pack));
+      out.result({ removed: pack, ...old }, () => out.print(`Removed ${pack}.${whereKept(old)}`));
     });
 
   for (const [name, verb, description] of [

@@ -45,6 +45,35 @@ test.each([
   expect(readdirSync(join(shop.bus.home.adapters, "mine"))).toEqual([]);
 });
 
+const status = (code: number) => () => new Response(null, { status: code });
+
+test.each<[string, string, any, string]>([
+  ["is damaged", "/npm/native/-/1.0.0.tgz", "not an archive", "1.2.3"],
+  ["is missing", "/npm/native/-/1.0.0.tgz", status(404), "1.2.3"],
+  ["cannot be looked up", "/npm/native", status(503), "1.2.3"],
+  ["was never published", "/npm/native", status(404), "2.0.0"],
+])("after an upgrade whose optional package %s, the right version is installed", async (_, path, reply, version) => {
+  const { shelf, operator, install } = await npmAgent({ bin: "a.js" }, TWO, { package: "@acme/agent-cli" });
+  const optionalDependencies = { native: "1.0.0" };
+  await shelf.publish({ name: "@acme/agent-cli", version: "2.0.0", bin: "b.js", optionalDependencies }, TWO);
+  await shelf.publish({ name: "native", version: "1.0.0" }, {});
+  shelf.put(path, reply);
+  expect((await install()).status).toBe(version === "2.0.0" ? 200 : 502);
+  expect((await operator.get("/api/adapters/mine")).installed_version).toBe(version);
+});
+
+test.each([
+  ["long", "s3cr3t".repeat(500)],
+  ["of several lines", "first s3cr3t\nsecond s3cr3t"],
+])("a value that is %s is masked in the error of an install", async (_, KEY) => {
+  const npm = { bin: "a.js", scripts: { postinstall: 'echo "using $KEY"; exit 1' } };
+  const shop = await npmAgent(npm, TWO);
+  await shop.operator.patch("/api/adapters/mine", { env: { KEY } });
+  const { detail } = (await shop.install()).body;
+  expect(detail).toContain("using ••••");
+  expect(detail).not.toContain("cr3");
+});
+
 test("an install script runs with no Node, and the native program that it leaves starts by itself", async () => {
   const setUp = `require("fs").writeFileSync("program", ${JSON.stringify(printing("native"))})`;
   const manifest = { bin: "program", scripts: { postinstall: "node set-up.js" } };

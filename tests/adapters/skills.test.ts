@@ -117,6 +117,28 @@ test.each([
   expect(await operator.get("/api/skills")).toEqual([]);
 });
 
+test("edits made through a link outlast an update and a removal, and an untouched copy is not kept", async () => {
+  const { operator } = await withPack();
+  const { path } = await operator.put("/api/skills/pack/review/claude");
+  const file = (folder: string) => Bun.file(join(folder, "SKILL.md"));
+  expect((await operator.post("/api/skills/pack/update")).kept).toBeNull();
+  await file(path).write("mine");
+  const { kept } = await operator.post("/api/skills/pack/update");
+  expect(await file(join(kept, "review")).text()).toBe("mine");
+  expect(await file(path).text()).toBe(skill("review"));
+  folderWith({ "notes.md": "more" }, path);
+  const removed = await operator.delete("/api/skills/pack");
+  expect(await Bun.file(join(removed.kept, "review/notes.md")).text()).toBe("more");
+  expect(await operator.get("/api/skills")).toEqual([]);
+});
+
+test("a pack that was put in the library by hand is kept when it is removed", async () => {
+  const { operator, home } = await startBus();
+  folderWith({ "own/review/SKILL.md": skill("review") }, home.skills);
+  const { kept } = await operator.delete("/api/skills/own");
+  expect(await Bun.file(join(kept, "review/SKILL.md")).text()).toBe(skill("review"));
+});
+
 test("a name that climbs out of the library finds nothing", async () => {
   const { operator } = await withPack();
   expect((await operator.send("DELETE", "/api/skills/..%2F")).status).toBe(404);

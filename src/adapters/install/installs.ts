@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { messageOf, ParleyError, toParleyError } from "../../errors.ts";
 import { newId } from "../../ids.ts";
 import type { Installed } from "../../store/schema/adapters.ts";
-import { maskSecrets } from "../acp/tail.ts";
 import type { Catalog } from "../catalog.ts";
 import type { Context } from "../context.ts";
 import type { Adapter, Definition } from "../definition.ts";
@@ -22,6 +21,8 @@ interface Running {
 }
 
 const PROGRESS_MS = 150;
+/** Starts the name of each install's folder. Whatever else is beside those was put there by the user. */
+const PREFIX = "install-";
 
 async function fetchInto(plan: Exclude<Plan, { channel: "command" }>, job: Job): Promise<Fetched> {
   if (plan.channel === "binary") return (await import("./binary.ts")).installBinary(plan, job);
@@ -44,7 +45,7 @@ export function createInstalls(context: Context, catalog: Catalog, registry: Reg
     const root = join(home.adapters, id);
     for (const name of await readdir(root).catch(() => [])) {
       const [folder = ""] = name.split(".");
-      if (inUse.has(folder) || name === catalog.find(id)?.installed?.folder) continue;
+      if (!name.startsWith(PREFIX) || inUse.has(folder) || name === catalog.find(id)?.installed?.folder) continue;
       await rm(join(root, name), { recursive: true, force: true }).catch((error: unknown) =>
         log.warn(`Could not remove ${join(root, name)}`, messageOf(error)),
       );
@@ -77,17 +78,17 @@ export function createInstalls(context: Context, catalog: Catalog, registry: Reg
     if (plan.channel === "command") {
       throw new ParleyError("CONFLICT", `${id} runs ${plan.cmd}, which Parley does not install. Install it yourself.`);
     }
-    const mask = (text: string): string => maskSecrets(text, secretsOf(adapter));
     let reportedAt = 0;
     const job: Job = {
       folder: join(home.adapters, id, folder),
       env: environmentOf(context, adapter, plan),
+      secrets: secretsOf(adapter),
       signal: AbortSignal.any([closing, work.stop.signal]),
       limit: config.unpackLimit * 1024 * 1024,
       report(progress) {
         if (progress.step === work.progress.step && Date.now() - reportedAt < PROGRESS_MS) return;
         reportedAt = Date.now();
-        work.progress = { ...progress, text: progress.text && mask(progress.text) };
+        work.progress = progress;
         emit("adapter.progress", { id, ...work.progress });
       },
     };
@@ -96,7 +97,7 @@ export function createInstalls(context: Context, catalog: Catalog, registry: Reg
     job.report({ step: plan.channel === "binary" ? "downloading" : "installing" });
     const { version = definition.version, ...fetched } = await fetchInto(plan, job).catch((error: unknown) => {
       job.signal.throwIfAborted();
-      throw error instanceof ParleyError ? new ParleyError(error.code, mask(error.message), error.extra) : error;
+      throw error;
     });
     job.signal.throwIfAborted();
     const installed: Installed = { ...fetched, folder, version, channel: plan.channel, origin: originOf(plan) };
@@ -110,7 +111,7 @@ export function createInstalls(context: Context, catalog: Catalog, registry: Reg
 
   function start(adapter: Adapter): Running {
     const { id } = adapter;
-    const folder = newId();
+    const folder = PREFIX + newId();
     const work: Omit<Running, "done"> = { stop: new AbortController(), progress: { step: "preparing" } };
     inUse.add(folder);
     const done = install(adapter, folder, work)

@@ -9,6 +9,7 @@ import type { InstallProgress } from "../views.ts";
 export interface Job {
   folder: string;
   env: Variables;
+  secrets: string[];
   signal: AbortSignal;
   /** The most bytes that a download may have, or unpack to. */
   limit: number;
@@ -20,13 +21,14 @@ export type Fetched = Pick<Installed, "program" | "nodeRange"> & { version?: str
 const INSTALLER_MS = 30 * 60_000;
 
 /** How a package manager is run for a job. */
-export function toolOptions({ folder, env, signal, report }: Job, more: Variables): RunOptions {
+export function toolOptions({ folder, env, secrets, signal, report }: Job, more: Variables): RunOptions {
   return {
     cwd: folder,
     env: { ...env, ...more, NO_COLOR: "1" },
+    secrets,
     signal,
     timeoutMs: INSTALLER_MS,
-    onLine: (text) => report({ step: "installing", text }),
+    onLine: (line) => report({ step: "installing", text: line.slice(0, 200) }),
   };
 }
 

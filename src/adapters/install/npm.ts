@@ -25,16 +25,32 @@ export function binOf(manifest: Manifest, { name, cmd, namesCmd }: PackagePlan):
   return file && pathInside(file);
 }
 
+/**
+ * Bun only warns when an optional package fails to arrive, and that is where most agents keep their program. One that
+ * the registry does not list for this user is meant to be done without.
+ */
+const NOT_FETCHED =
+  /^(warn|error): (GET \S+( - (5..|408|429)|\.tgz - \d+)|.* (downloading|extracting) (tarball|package))/;
+
 /** Installs with the package manager inside Parley's executable, which needs no Node and obeys the user's .npmrc. */
 export async function installFromNpm(plan: PackagePlan, job: Job): Promise<Fetched> {
   const cache = join(job.folder, ".cache");
   await Bun.write(join(job.folder, "package.json"), '{"private": true}\n');
+  const failure = `Could not install ${plan.origin} from npm`;
+  const options = toolOptions(job, { BUN_BE_BUN: "1", BUN_INSTALL_CACHE_DIR: cache });
+  let missed: string | undefined;
+  function onLine(line: string): void {
+    if (NOT_FETCHED.test(line)) missed ??= line;
+    options.onLine?.(line);
+  }
   await runOrThrow(
-    `Could not install ${plan.origin} from npm`,
+    failure,
     // As under npx, install scripts run: several agents fetch their real program in one.
     [process.execPath, "add", "--no-env-file", "--exact", "--trust", "--linker=hoisted", plan.origin],
-    toolOptions(job, { BUN_BE_BUN: "1", BUN_INSTALL_CACHE_DIR: cache }),
+    { ...options, onLine },
   );
+  if (missed)
+    throw new ParleyError("UPSTREAM_FAILED", `${failure}, as a part of it did not arrive. Try again.\n${missed}`);
   await rm(cache, { recursive: true, force: true });
 
   const root = join("node_modules", plan.name);

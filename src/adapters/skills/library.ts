@@ -1,20 +1,21 @@
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { eq } from "drizzle-orm";
 import * as v from "valibot";
 import { ParleyError } from "../../errors.ts";
 import { expandTilde } from "../../home.ts";
-import { described, parse, words } from "../../input.ts";
+import { newId } from "../../ids.ts";
+import { described, words } from "../../input.ts";
 import { skillPacks } from "../../store/schema/adapters.ts";
-import { maskSecrets } from "../acp/tail.ts";
 import type { Context } from "../context.ts";
 import { shownUrl } from "../download.ts";
 import { invalid } from "../invalid.ts";
 import { which } from "../locate.ts";
 import { run } from "../run.ts";
 import { inherited } from "../variables.ts";
-import type { PackView, SkillView } from "../views.ts";
+import type { KeptView, PackView, SkillView } from "../views.ts";
+import { holdsEdits, stamp } from "./edits.ts";
 import { gatherSkills } from "./gather.ts";
 import { unlinkDangling } from "./links.ts";
 import { NAME, readHeader, SKILL_FILE } from "./skill-file.ts";
@@ -84,15 +85,23 @@ export function createLibrary({ home, store, env, emit, closing }: Context) {
     const variables = { ...inherited(env), GIT_TERMINAL_PROMPT: "0" };
     const git = which("git", variables);
     if (!git) throw new ParleyError("CONFLICT", "git is not on the bus's PATH. Install it, or add a folder instead.");
-    const options = { env: variables, cwd: home.skills, signal: closing, timeoutMs: CLONE_MS };
-    const { ok, output } = await run([git, "clone", "--quiet", "--depth=1", "--", url, folder], options);
     const { username = "", password = "" } = URL.parse(url) ?? {};
-    const said = maskSecrets(output.trim().slice(-1000), [username, password]);
-    if (!ok) throw new ParleyError("UPSTREAM_FAILED", `git could not clone ${shown(url)}:\n${said}`);
+    const secrets = [username, password];
+    const options = { env: variables, cwd: home.skills, secrets, signal: closing, timeoutMs: CLONE_MS };
+    const { ok, output } = await run([git, "clone", "--quiet", "--depth=1", "--", url, folder], options);
+    if (!ok) throw new ParleyError("UPSTREAM_FAILED", `git could not clone ${shown(url)}:\n${output}`);
+  }
+
+  /** Where a pack goes when it is replaced or removed, if it holds work that is nowhere else. */
+  async function placeToKeep(name: string): Promise<string | null> {
+    if (!(await holdsEdits(folderOf(name)))) return null;
+    const kept = join(home.skills, ".kept", `${name}-${newId()}`);
+    mkdirSync(dirname(kept), { recursive: true });
+    return kept;
   }
 
   /** Builds the pack beside the library and swaps it in, so that a failure leaves the old one whole. */
-  async function fill(name: string, source: string): Promise<void> {
+  async function fill(name: string, source: string): Promise<KeptView> {
     const isGit = GIT_URL.test(source);
     const local = expandTilde(source, env);
     if (!isGit && !(isAbsolute(local) && isFolder(local))) {
@@ -108,24 +117,28 @@ export function createLibrary({ home, store, env, emit, closing }: Context) {
       const folder = isGit ? join(draft, "clone") : local;
       if (isGit) await clone(source, folder);
       await gatherSkills({ folder, name: lastName(source), trusted: !isGit }, join(draft, "new"));
+      await stamp(join(draft, "new"));
       await save(name, (row) => ({ ...row, source }));
-      if (existsSync(folderOf(name))) renameSync(folderOf(name), join(draft, "old"));
+      const kept = await placeToKeep(name);
+      if (existsSync(folderOf(name))) renameSync(folderOf(name), kept ?? join(draft, "old"));
       renameSync(join(draft, "new"), folderOf(name));
+      return { kept };
     } finally {
       await rm(draft, { recursive: true, force: true });
     }
   }
 
   /** One change to a pack at a time. Links to skills that it took away go with them. */
-  async function changing(name: string, work: () => Promise<void>): Promise<void> {
+  async function changing(name: string, work: () => Promise<KeptView>): Promise<KeptView> {
     const key = name.toLowerCase();
     if (busy.has(key)) throw new ParleyError("CONFLICT", `The pack ${name} is being changed. Try again in a moment.`);
     busy.add(key);
     try {
       const { folders } = rowOf(name);
-      await work();
+      const outcome = await work();
       for (const folder of folders) unlinkDangling(folder, folderOf(name));
       emit("skills.changed", { pack: name });
+      return outcome;
     } finally {
       busy.delete(key);
     }
@@ -140,28 +153,31 @@ export function createLibrary({ home, store, env, emit, closing }: Context) {
       save(name, (row) => ({ ...row, folders: [...new Set([...row.folders, folder])] })),
 
     async add(input: v.InferOutput<typeof NewPack>): Promise<PackView> {
-      const { name } = parse(v.object({ name: PackName }), { name: input.name ?? lastName(input.source) });
+      const name = input.name ?? lastName(input.source);
+      if (!NAME.test(name)) throw invalid("name", "is required, since the source does not end in one that will do");
       await changing(name, async () => {
         const detail = `name: there is a pack named ${name} already. Update it, or give this one another name.`;
         if (await find(name)) throw new ParleyError("CONFLICT", detail, { field: "name" });
-        await fill(name, input.source);
+        return fill(name, input.source);
       });
       return view(name);
     },
 
     /** Copies the pack from its source again. */
-    async update(given: string): Promise<PackView> {
+    async update(given: string): Promise<PackView & KeptView> {
       const { name, source } = rowOf(await named(given));
       if (!source) throw new ParleyError("CONFLICT", `${name} was put in the library by hand, and has no source.`);
-      await changing(name, () => fill(name, source));
-      return view(name);
+      return { ...(await changing(name, () => fill(name, source))), ...(await view(name)) };
     },
 
-    async remove(given: string): Promise<void> {
+    async remove(given: string): Promise<KeptView> {
       const name = await named(given);
-      await changing(name, async () => {
-        await rm(folderOf(name), { recursive: true, force: true });
+      return changing(name, async () => {
+        const kept = await placeToKeep(name);
+        if (kept) renameSync(folderOf(name), kept);
+        else await rm(folderOf(name), { recursive: true, force: true });
         await store.write(() => store.db.delete(skillPacks).where(eq(skillPacks.name, name)).run());
+        return { kept };
       });
     },
   };

@@ -98,11 +98,11 @@ export function Detail({ adapter }: { adapter: AdapterView }): VNode {
         {description && <p class="muted">{description}</p>}
         <VersionRow adapter={adapter} />
       </div>
-      <PreflightCard key={`${adapter.install} ${adapter.launchable}`} id={id} />
+      <PreflightCard key={`${adapter.install} ${adapter.installed_version} ${adapter.launchable}`} id={id} />
       {launchable && <Login id={id} />}
       {launchable && <Defaults adapter={adapter} />}
       <Variables adapter={adapter} />
-      <SkillFolders adapter={adapter} />
+      <SkillFolders key={adapter.skills_dir} adapter={adapter} />
       {custom && <Definition adapter={adapter} />}
     </>
   );

@@ -1,7 +1,7 @@
 import { Plus, RefreshCw, Sparkles, Trash, TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { MatrixView, PackView, SkillCell } from "../../adapters/views.ts";
+import type { KeptView, MatrixView, PackView, SkillCell } from "../../adapters/views.ts";
 import { api, path } from "../core/api.ts";
 import { t } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
@@ -116,7 +116,13 @@ function Matrix({ matrix, showAll }: { matrix: MatrixView; showAll: boolean }): 
   );
 }
 
-function Pack({ pack: { name, source }, showAll }: { pack: PackView; showAll: boolean }): VNode {
+interface PackProps {
+  pack: PackView;
+  showAll: boolean;
+  onKept(folder: string): void;
+}
+
+function Pack({ pack: { name, source }, showAll, onKept }: PackProps): VNode {
   const url = path`/api/skills/${name}`;
   const matrix = useResource<MatrixView>(url, ({ type }) => /^(skills|adapter)\.(changed|removed)/.test(type));
   const question = {
@@ -124,10 +130,15 @@ function Pack({ pack: { name, source }, showAll }: { pack: PackView; showAll: bo
     text: t("Its skills and their links are deleted. Its source is not touched."),
     submit: t("Remove"),
   };
-  const update = (): Promise<void> => api.post(`${url}/update`).then(() => toast(t("Updated {name}.", { name })));
+  async function update(): Promise<void> {
+    const { kept } = await api.post<KeptView>(`${url}/update`);
+    if (kept) onKept(kept);
+    toast(t("Updated {name}.", { name }));
+  }
+  const remove = (): Promise<unknown> => api.delete<KeptView>(url).then(({ kept }) => kept && onKept(kept));
   const items = [
     !!source && { label: t("Update from its source"), icon: RefreshCw, run: update },
-    { label: t("Remove"), icon: Trash, danger: true, run: () => confirmThen(question, () => api.delete(url)) },
+    { label: t("Remove"), icon: Trash, danger: true, run: () => confirmThen(question, remove) },
   ];
   return (
     <Section
@@ -143,6 +154,7 @@ function Pack({ pack: { name, source }, showAll }: { pack: PackView; showAll: bo
 export function Skills(): VNode {
   const packs = useResource<PackView[]>("/api/skills", ({ type }) => type === "skills.changed");
   const [showAll, setShowAll] = useState(false);
+  const [kept, setKept] = useState<string>();
   const add = (
     <Button icon={Plus} onClick={() => openDialog((close) => <AddPack onClose={close} />)}>
       {t("Add a pack")}
@@ -169,9 +181,10 @@ export function Skills(): VNode {
             )
           }
         </Loaded>
+        {kept && <Notice>{t("Your own version is kept in {folder}", { folder: kept })}</Notice>}
       </Section>
       {packs.data?.map((pack) => (
-        <Pack key={pack.name} pack={pack} showAll={showAll} />
+        <Pack key={pack.name} pack={pack} showAll={showAll} onKept={setKept} />
       ))}
     </>
   );

@@ -37,7 +37,8 @@ function versions({ remote_version, installed_version, install }: AdapterView): 
   return [remote, local ?? (install ? t("Installed") : t("Not installed"))].filter(Boolean).join(" · ");
 }
 
-function whereFrom({ install, installable, upgradable, channel }: AdapterView): string {
+function whereFrom({ install, installable, upgradable, channel, source }: AdapterView): string {
+  if (upgradable && source === "manual") return t("Its distribution has changed since it was installed.");
   if (upgradable) return t("A newer version is available.");
   if (install === "managed") return t("Installed in Parley's home.");
   if (install === "system") return t("Found on this machine. Parley does not manage this copy.");
