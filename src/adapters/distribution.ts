@@ -76,6 +76,9 @@ export function readDistribution(given: unknown): Distribution {
   const { distribution } = parse(v.object({ distribution: Distribution }), {
     distribution: isRecord(given) ? given : {},
   });
+  // Anywhere else, variables would be neither used nor hidden.
+  const stray = ["env", "args"].find((key) => key in distribution);
+  if (stray && channelsOf(distribution).length) throw invalid(`distribution.${stray}`, "belongs inside the channel");
   if (channelsOf(distribution).length) return distribution;
   throw invalid(
     "distribution",

@@ -21,7 +21,7 @@ const SIGNATURES: Record<string, RegExp> = {
 };
 
 /** The console shows icons only as images, where nothing runs. This keeps one from being passed on with a script. */
-const ACTIVE_SVG = /<(\w+:)?(script|foreignObject)\b|\son[a-z]+\s*=|javascript:/i;
+const ACTIVE_SVG = /<([^\s<>]+:)?(script|foreignObject)\b|\son[a-z]+\s*=|javascript:|<!ENTITY[^<>]*&#/i;
 const PAINT = /\b(?:fill|stroke|stop-color|color)\s*[=:]\s*["']?\s*([^"';}]{1,40})/gi;
 
 function isMonochrome(svg: string): boolean {
@@ -51,7 +51,7 @@ function iconOf(bytes: Buffer): Icon {
   if (!/^\s*</.test(text) || !/<svg[\s>]/.test(text) || /<html[\s>]/i.test(text)) {
     throw invalid("icon", "this is not a PNG, JPEG, GIF, WebP, AVIF, ICO or SVG image");
   }
-  if (ACTIVE_SVG.test(text)) throw invalid("icon", "this SVG holds a script. Export it as a plain image");
+  if (ACTIVE_SVG.test(text)) throw invalid("icon", "this SVG holds a script or HTML. Export it as a plain image");
   return { url: dataUrl("image/svg+xml"), mono: isMonochrome(text) };
 }
 

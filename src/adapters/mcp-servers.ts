@@ -79,9 +79,15 @@ export function createMcpServers({ store, emit }: Context, catalog: Catalog) {
     return view(row);
   }
 
+  function adapterId(name: string): string {
+    const adapter = catalog.find(name);
+    if (!adapter) throw invalid("adapters", `there is no agent "${name.slice(0, 80)}"`);
+    return adapter.id;
+  }
+
   function change(before: Row | undefined, input: Input): McpServerView {
     const server = serverAfter(before?.server, input);
-    const adapters = input.adapters?.map((id) => catalog.get(id).id) ?? before?.adapters;
+    const adapters = input.adapters?.map(adapterId) ?? before?.adapters;
     return save({ name: server.name, server, adapters: [...new Set(adapters)] });
   }
 

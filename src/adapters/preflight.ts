@@ -4,11 +4,11 @@ import type { Context } from "./context.ts";
 import type { Adapter } from "./definition.ts";
 import { PLATFORM, type Plan, planOf } from "./distribution.ts";
 import { findUv, UV_MISSING } from "./install/uv.ts";
-import { environmentOf, type Located, locate } from "./locate.ts";
+import { environmentOf, isInstallable, type Located, locate } from "./locate.ts";
 import { cannotLaunch } from "./present.ts";
 import type { Registry } from "./registry.ts";
 import type { Runtime } from "./runtime.ts";
-import { probeSystem } from "./system.ts";
+import { createSystemProbe } from "./system.ts";
 import type { Trials } from "./trial.ts";
 import type { Check } from "./views.ts";
 
@@ -26,6 +26,8 @@ interface Parts {
 }
 
 export function createPreflight(context: Context, { catalog, registry, runtime, trials }: Parts) {
+  const probeSystem = createSystemProbe(context);
+
   function found(adapter: Adapter): Located | undefined {
     const outcome = locate(context, adapter);
     return "reason" in outcome ? undefined : outcome;
@@ -34,13 +36,13 @@ export function createPreflight(context: Context, { catalog, registry, runtime, 
   /** Brings the local and the remote version up to date. */
   async function refreshVersions(name: string): Promise<void> {
     const adapter = catalog.get(name);
-    const system = found(adapter)?.managed ? adapter.system : await probeSystem(context, adapter);
+    const system = found(adapter)?.managed ? adapter.system : await probeSystem(adapter);
     if (!Bun.deepEquals(system, adapter.system)) await catalog.update(adapter.id, () => ({ system }));
     // A built-in that the user does not have is no reason to contact anyone.
     if (adapter.definition.source === "registry" || found({ ...adapter, system })) {
       const { registryId } = adapter.definition;
       const before = registry.known(registryId)?.version;
-      const entry = await registry.latest(registryId);
+      const entry = registry.isSlow() ? registry.known(registryId) : await registry.latest(registryId);
       if (entry?.version !== before) context.emit("adapter.changed", { id: adapter.id });
     }
   }
@@ -72,8 +74,9 @@ export function createPreflight(context: Context, { catalog, registry, runtime, 
     } catch (error) {
       if (!(error instanceof AgentFailure)) throw error;
       if (error.kind === "login_needed") return [speaks, fail("login", error.message)];
-      const canHeal = adapter.definition.channel === "npx" && !found(adapter)?.managed;
-      const hint = canHeal ? `\n\n\`parley agents install ${adapter.id}\` gets a copy that needs no Node.` : "";
+      // The program on PATH may be too old, lack its runtime, or be another of the same name.
+      const canHeal = isInstallable(adapter) && !found(adapter)?.managed;
+      const hint = canHeal ? `\n\n\`parley agents install ${adapter.id}\` gets Parley a copy of its own.` : "";
       return [fail("handshake", error.message + hint)];
     }
   }

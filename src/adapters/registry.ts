@@ -12,6 +12,8 @@ import { downloadSmall, shownUrl } from "./download.ts";
 import { type Icon, loadIcon } from "./icons.ts";
 
 const REGISTRY_BYTES = 16 * 1024 * 1024;
+const SLOW_MS = 2000;
+const REST_MS = 60_000;
 
 const lenient = (schema: v.GenericSchema<string>) => v.fallback(v.optional(schema), undefined);
 
@@ -57,6 +59,7 @@ export function createRegistry({ home, config, log, closing }: Context) {
   const icons = new Map<string, Promise<Icon | undefined>>();
   let copy: Map<string, Entry> | undefined;
   let copyText: string | undefined;
+  let slowUntil = 0;
   let fetching: Promise<{ entries: Entry[]; offline: boolean }> | undefined;
 
   function lastCopy(): Map<string, Entry> {
@@ -84,6 +87,7 @@ export function createRegistry({ home, config, log, closing }: Context) {
   }
 
   async function fetchOrCopy(): NonNullable<typeof fetching> {
+    const started = Date.now();
     try {
       await fetchIndex();
       return { entries: [...lastCopy().values()], offline: false };
@@ -91,6 +95,7 @@ export function createRegistry({ home, config, log, closing }: Context) {
       if (!lastCopy().size) throw error;
       return { entries: [...lastCopy().values()], offline: true };
     } finally {
+      slowUntil = Date.now() - started > SLOW_MS ? Date.now() + REST_MS : 0;
       fetching = undefined;
     }
   }
@@ -100,6 +105,8 @@ export function createRegistry({ home, config, log, closing }: Context) {
   return {
     /** Today's entries, or the last good copy's when the registry cannot be read. */
     refresh,
+    /** The last look was recent and took long. Checking several agents should not wait for each. */
+    isSlow: (): boolean => Date.now() < slowUntil,
     /** An entry as of the last look. */
     known: (id: string | undefined): Entry | undefined => (id === undefined ? undefined : lastCopy().get(id)),
 

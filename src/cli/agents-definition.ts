@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import type { AdapterView } from "../adapters/views.ts";
 import { messageOf, ParleyError } from "../errors.ts";
 import type { Env } from "../home.ts";
 
@@ -46,26 +47,33 @@ function read(path: string): Buffer {
   }
 }
 
-function distributionOf({ distribution, npx, uvx }: DefinitionFlags, words: string[]): unknown {
+type Distribution = AdapterView["distribution"];
+
+/** What the flags do not mention, such as a channel's `env`, stays as it was `before`. */
+function distributionOf({ distribution, npx, uvx }: DefinitionFlags, words: string[], before: Distribution): unknown {
   if ([distribution, npx, uvx].filter(Boolean).length > 1 || (distribution && words.length)) {
     throw invalid("Give only one of --distribution, --npx, --uvx and a command.");
   }
   if (distribution) return distribution.includes("{") ? distribution : new TextDecoder().decode(read(distribution));
-  if (npx || uvx) return { [npx ? "npx" : "uvx"]: { package: npx ?? uvx, args: words } };
+  if (npx || uvx) {
+    const channel = npx ? "npx" : "uvx";
+    return { [channel]: { ...before[channel], package: npx ?? uvx, ...(words.length && { args: words }) } };
+  }
   const [cmd, ...args] = words;
   // The bus does not share this terminal's folder.
   const absolute = (word: string): string => (/^\.\.?[\\/]/.test(word) && cmd !== "ssh" ? resolve(word) : word);
-  return cmd && { command: { cmd: absolute(cmd), args: args.map(absolute) } };
+  return cmd && { command: { ...before.command, cmd: absolute(cmd), args: args.map(absolute) } };
 }
 
 /** The body of an add or an edit. */
 export function definitionOf(
   flags: DefinitionFlags,
   words: string[],
+  before: Distribution = {},
 ): { distribution: unknown } & Record<string, unknown> {
   const { icon } = flags;
   return {
-    distribution: distributionOf(flags, words),
+    distribution: distributionOf(flags, words, before),
     name: flags.name,
     version: flags.label,
     channel: flags.via,

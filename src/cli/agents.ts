@@ -90,8 +90,10 @@ export function define(command: Command, cli: Cli): void {
     });
 
   withDefinitionFlags(about("edit", "Change a custom agent. Its id stays.")).action(
-    async (id: string, words: string[], flags: DefinitionFlags) =>
-      say(await edit(id, definitionOf(flags, words)), `Saved ${id}.`),
+    async (id: string, words: string[], flags: DefinitionFlags) => {
+      const { distribution } = await (await connect()).get<AdapterView>(adapterPath(id));
+      say(await edit(id, definitionOf(flags, words, distribution)), `Saved ${id}.`);
+    },
   );
 
   about("show", "Show an agent's definition and versions.").action(async (id: string) => {

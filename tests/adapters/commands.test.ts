@@ -31,6 +31,22 @@ test(
 );
 
 test(
+  "an edit of the package keeps its arguments, program and variables",
+  async () => {
+    const { bus, operator } = await startShop();
+    const npx = { package: "a@1", cmd: "cat", args: ["--acp"], env: { KEY: "value" } };
+    await operator.post("/api/adapters", { id: "mine", distribution: { npx } });
+    await runParley(["agents", "edit", "mine", "--npx", "a@2"], { env: bus.env });
+    expect((await operator.get("/api/adapters/mine")).distribution.npx.package).toBe("a@2");
+    expect(await bus.app.adapters.launch("mine")).toMatchObject({
+      command: [expect.stringMatching(/cat$/), "--acp"],
+      env: { KEY: "value" },
+    });
+  },
+  SLOW,
+);
+
+test(
   "defaults, skills and MCP servers are set from the terminal",
   async () => {
     const { bus, operator } = await startShop();

@@ -32,6 +32,7 @@ test.each<[object, string]>([
   [{ distribution: { binary: { x: { ...build, cmd: "..\\a" } } } }, "distribution.binary.x.cmd"],
   [{ distribution: { binary: { x: { ...build, archive: "file:///a" } } } }, "distribution.binary.x.archive"],
   [{ distribution: { binary: { x: { ...build, sha256: "abc" } } } }, "distribution.binary.x.sha256"],
+  [{ distribution: { npx: { package: "a" }, env: { KEY: "value" } } }, "distribution.env"],
   [{ channel: "uvx" }, "channel"],
   [{ env: { "A=B": "c" } }, "env.A=B"],
   [{ env: { A: "(hidden)" } }, "env.A"],
@@ -39,6 +40,8 @@ test.each<[object, string]>([
   [{ icon: dataUrl("not an image") }, "icon"],
   [{ icon: dataUrl(svg(`<!--${"x".repeat(256 * 1024)}-->`)) }, "icon"],
   [{ icon: dataUrl(svg("<script>alert(1)</script>")) }, "icon"],
+  [{ icon: dataUrl(svg('<a-b:script xmlns:a-b="http://www.w3.org/2000/svg">1</a-b:script>')) }, "icon"],
+  [{ icon: dataUrl(`<!DOCTYPE svg [<!ENTITY s "&#60;script>1&#60;/script>">]>${svg("&s;")}`) }, "icon"],
   [{ icon: dataUrl(svg('<g onload="alert(1)"/>')) }, "icon"],
 ])("bad definition %# is refused, naming its field, and stores nothing", async (change, field) => {
   const { operator } = await startBus();

@@ -63,6 +63,14 @@ test("a system install is found by the declared probe, then by npm, then by --ve
   expect(await versionOf("absent", null)).toBeNull();
 });
 
+test("npm is asked about a package only if its global folder has one of that name", async () => {
+  const root = folderWith({ "cline/package.json": "{}" });
+  const npm = `#!/bin/sh\necho "$*" >> ${root}/asked\n[ "$1" = root ] && echo ${root}`;
+  const { operator } = await startBus({}, { PATH: pathWith({ npm }) });
+  for (const id of ["claude", "opencode", "cline", "pi"]) await operator.post(`/api/adapters/${id}/versions`);
+  expect(await Bun.file(join(root, "asked")).text()).toBe("root -g\nlist -g --json --long cline\n");
+});
+
 test("a terminal method is not run as an agent's own, and a login retries the turn that failed", async () => {
   const team = await startTeam();
   await team.seat("ann", { login: "browser" });
@@ -116,6 +124,8 @@ test("MCP servers travel to the adapters that they are assigned to, with values 
     { name: "web", type: "http", url, headers: [{ name: "Key", value: "secret-1" }] },
   ]);
   expect(extras(bob)).toEqual([]);
+  const { body } = await operator.send("PATCH", "/api/mcp-servers/files", { adapters: ["nobody"] });
+  expect(body.field).toBe("adapters");
   await operator.delete("/api/adapters/ann");
   expect((await operator.get("/api/mcp-servers")).flatMap(({ adapters }: any) => adapters)).toEqual([]);
 });
