@@ -119,9 +119,10 @@ test("a message of 1 MiB shows its start, and more when asked", async () => {
   const team = await startTeam();
   const page = await open(team.bus, `/threads/${team.thread}`);
   await composer(page).waitFor();
-  await team.post("word ".repeat(200_000));
+  await team.post(`${"word ".repeat(19)}end\n\n`.repeat(10_000));
   await button(page, "Show more (984,000 characters)").click();
   await button(page, "Show more (936,000 characters)").waitFor();
+  expect(await page.locator(".markdown p").count()).toBe(640);
 });
 
 test("the sidebar counts what is unread, filters, and reaches threads beyond its first page", async () => {

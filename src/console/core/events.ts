@@ -11,6 +11,8 @@ export const connection = signal<"connecting" | "live" | "lost">("connecting");
 /** Several of the bus's keep-alives. A connection this quiet has died unnoticed, as after a laptop's sleep. */
 const SILENCE_MS = 50_000;
 
+const TASK_CHARACTERS = 4000;
+
 const listeners = new Set<(event: BusEvent) => void>();
 let lastId: string | undefined;
 
@@ -23,9 +25,23 @@ export function handle(handlers: Handlers, { type, payload }: BusEvent): void {
   handlers[type]?.(payload as never);
 }
 
-function deliver({ data }: { data: string }): void {
-  const event: BusEvent = JSON.parse(data);
-  for (const listener of [...listeners]) listener(event);
+/** Empties the queue. When long messages arrive together, each is drawn in a task of its own. */
+async function deliver(queue: BusEvent[]): Promise<void> {
+  while (queue.length) {
+    let characters = 0;
+    const end = queue.findIndex((event) => {
+      if (event.type !== "msg.new") return false;
+      const isFull = characters > TASK_CHARACTERS;
+      characters += event.payload.content.length;
+      return isFull;
+    });
+    const events = queue.splice(0, end < 0 || document.hidden ? queue.length : end);
+    batch(() => {
+      for (const event of events) for (const listener of [...listeners]) listener(event);
+    });
+    // A hidden tab's timers are slow, and nobody feels its long tasks.
+    if (characters > TASK_CHARACTERS && !document.hidden) await new Promise((resolve) => setTimeout(resolve));
+  }
 }
 
 async function read(hangUp: AbortController): Promise<void> {
@@ -35,12 +51,14 @@ async function read(hangUp: AbortController): Promise<void> {
   });
   const reader = (response.body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();
   connection.value = "live";
-  const parser = createParser({ onEvent: deliver, onId: (id) => (lastId = id) });
+  const queue: BusEvent[] = [];
+  const parser = createParser({ onEvent: ({ data }) => queue.push(JSON.parse(data)), onId: (id) => (lastId = id) });
   for (;;) {
     const watchdog = setTimeout(() => hangUp.abort(), SILENCE_MS);
     const { value } = await reader.read().finally(() => clearTimeout(watchdog));
     if (value === undefined) return;
-    batch(() => parser.feed(value));
+    parser.feed(value);
+    await deliver(queue);
   }
 }
 

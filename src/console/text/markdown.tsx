@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { ImageOff } from "lucide-preact";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h, type VNode } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../core/i18n.ts";
 import { Handle } from "../ui/avatar.tsx";
 import { Button } from "../ui/button.tsx";
@@ -14,6 +14,7 @@ import { CodeBlock } from "./code.tsx";
 export const mentionable = signal<ReadonlySet<string>>(new Set());
 
 const SHOWN_CHARACTERS = 16_000;
+const TASK_CHARACTERS = 4000;
 const DEEPEST = 24;
 const MENTION = /(?<![\w@/])(@[\p{L}\p{N}_](?:[\p{L}\p{N}_.-]*[\p{L}\p{N}_])?)/u;
 
@@ -155,11 +156,23 @@ export function StreamingMarkdown({ text }: { text: string }): VNode {
 
 export function Markdown({ text }: { text: string }): VNode {
   const [length, setLength] = useState(SHOWN_CHARACTERS);
-  const blocks = useMemo(() => blocksOf(text.slice(0, length)).map(({ shown }) => shown), [text, length]);
+  const blocks = useMemo(() => blocksOf(text.slice(0, length)), [text, length]);
+  // A long text is drawn over several tasks, so that the page answers in between.
+  const [drawn, setDrawn] = useState(TASK_CHARACTERS);
+  let left = drawn;
+  const ready = blocks.filter(({ raw }) => {
+    left -= raw.length;
+    return left + raw.length > 0;
+  });
+  const isWhole = ready.length === blocks.length;
+  useLayoutEffect(() => {
+    const timer = isWhole ? undefined : setTimeout(() => setDrawn(drawn + TASK_CHARACTERS));
+    return () => clearTimeout(timer);
+  }, [drawn, isWhole]);
   return (
     <div class="markdown">
-      {blocks}
-      {text.length > length && (
+      {ready.map(({ shown }) => shown)}
+      {isWhole && text.length > length && (
         <Button small onClick={() => setLength(length * 4)}>
           {t("Show more ({count} characters)", { count: text.length - length })}
         </Button>
