@@ -114,6 +114,19 @@ describe("importing transcripts", () => {
     expect((await threadsOf(bus))[0].said).toEqual(["operator: One", "goose: 1", "operator: Two", "goose: 2"]);
   });
 
+  test("a damaged line in the middle of a file is reported", async () => {
+    const bus = await startBus();
+    const start = jsonl([header("a"), ...turn("One", "1")]);
+    const result = await run(
+      bus,
+      folderWith({ "a.jsonl": `${start}{"k":"prompt",}\n${jsonl(turn("Two", "2"))}{"t":` }),
+    );
+    expect(result).toMatchObject({
+      turns: 2,
+      problems: [{ reason: expect.stringContaining(`1, the first at byte ${start.length}.`) }],
+    });
+  });
+
   test("a bad file costs only itself, secrets are masked, and a long answer is split", async () => {
     const bus = await startBus();
     const long = "word ".repeat(300_000).trim();

@@ -11,17 +11,27 @@ export interface StoredEntry extends Entry {
   offset: number;
 }
 
-/** Each whole JSON line of a file, from a byte offset on. A torn or foreign line is skipped. */
-export async function* readRecords(path: string, start = 0): AsyncGenerator<{ record: Loose; offset: number }> {
+const KINDS = new Set<unknown>(["prompt", "update", "permission_request", "permission_outcome", "turn_end"]);
+
+/** Each line of a file that is not blank, from a byte offset on. A torn or foreign line has no `record`. */
+export async function* readRecords(path: string, start = 0): AsyncGenerator<{ record?: Loose; offset: number }> {
   for await (const { text, offset } of readLines(createReadStream(path, { start }))) {
-    const record = text && parseRecord(text);
-    if (record) yield { record, offset: start + offset };
+    if (text?.trim() !== "") yield { record: parseRecord(text ?? ""), offset: start + offset };
   }
 }
 
-export async function* readEntries(path: string, start = 0): AsyncGenerator<StoredEntry> {
+/** `damaged` is told the offset of each line that is no entry, but for the header and a torn last line. */
+export async function* readEntries(
+  path: string,
+  start = 0,
+  damaged?: (offset: number) => void,
+): AsyncGenerator<StoredEntry> {
+  let unread: number | undefined;
   for await (const { record, offset } of readRecords(path, start)) {
-    if (typeof record.k === "string") yield { t: asNumber(record.t), k: record.k, p: record.p, offset };
+    if (unread !== undefined) damaged?.(unread);
+    // `start` may lie within a line.
+    unread = KINDS.has(record?.k) || record?.kind === "header" || offset === start ? undefined : offset;
+    if (typeof record?.k === "string") yield { t: asNumber(record.t), k: record.k, p: record.p, offset };
   }
 }
 

@@ -31,7 +31,7 @@ interface Source {
 async function readHeader(path: string): Promise<Header> {
   for await (const { record } of readRecords(path)) {
     if (v.is(v.pick(Header, ["v", "kind", "agent", "session_id"]), record)) return v.parse(Header, record);
-    if (record.kind === "header") throw new Error("Its header is not one of version 1, with agent and session_id.");
+    if (record?.kind === "header") throw new Error("Its header is not one of version 1, with agent and session_id.");
     break;
   }
   throw new Error("It is not an ACP transcript: its first line is no header.");
@@ -85,6 +85,17 @@ export async function importTranscripts(services: Services, path: string, signal
     }
   }
 
+  async function add(file: string, session: PastSession): Promise<void> {
+    const damage = { lines: 0, first: 0 };
+    const count = (offset: number): void => {
+      if (!damage.lines++) damage.first = offset;
+    };
+    await importer.add(file, session, (from) => readEntries(file, from, count));
+    if (!damage.lines) return;
+    const reason = `Not JSON, or of no known kind: ${damage.lines}, the first at byte ${damage.first}. The rest was read.`;
+    importer.skip(`lines of ${file}`, reason);
+  }
+
   const byId = new Map(sources.map((source) => [`${source.adapter}/${source.header.session_id}`, source]));
   const inOrder = sources
     .map((source) => ({ source, ancestors: ancestorsOf(source, byId) }))
@@ -99,7 +110,7 @@ export async function importTranscripts(services: Services, path: string, signal
       ? source.path.startsWith(join(home.transcripts, "/"))
       : await ranHere(source);
     if (isOurs) importer.counts.unchanged++;
-    else await importer.add(source.path, session, (from) => readEntries(source.path, from));
+    else await add(source.path, session);
   }
   return importer.counts;
 }
