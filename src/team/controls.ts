@@ -72,7 +72,7 @@ export function createControls(
         const why = last?.status === "running" ? "is working now" : "has no failed or stopped turn to retry";
         throw new ParleyError("CONFLICT", `@${seat.handle} ${why}.`);
       }
-      const seenSeq = Math.min(seat.seenSeq, (last.wokenBy[0] ?? last.upTo) - 1);
+      const seenSeq = Math.min(seat.seenSeq, last.seenSeq ?? last.upTo - 1);
       seats.update(seat.id, { stopped: false, seenSeq, heardSeq: 0 });
       for (const seq of last.wokenBy.length ? last.wokenBy : [0])
         wakes.add({ ...seat, stopped: false }, seq, last.lowered, last.answered ?? []);

@@ -78,7 +78,7 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
     const last = turns.lastOf(seat.id);
     const repeatsLowered = last?.lowered === true && last.upTo > seat.seenSeq;
     const lowered = repeatsLowered || taken.some((wake) => wake.lowered) || reading.messages.some(isUntrusted);
-    const turn = turns.insert(seat, { upTo, command, wokenBy, lowered });
+    const turn = turns.insert(seat, { seenSeq: seat.seenSeq, upTo, command, wokenBy, lowered });
     seats.update(seat.id, { turns: seat.turns + 1, failed: false });
     events.emit("turn.started", turnView(turn, thread), { operatorOnly: true });
     store.afterCommit(() => {

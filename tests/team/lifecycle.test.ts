@@ -92,6 +92,21 @@ test("a failure is shown with its turn, and Retry loses no message and still ans
   expect(contents(await team.messages()).slice(3)).toEqual(["waiting", "Hello from bob", "thanks"]);
 });
 
+test("Retry after Stop repeats all of the turn's messages, also those of a failed turn before it", async () => {
+  const team = await startTeam();
+  const fail = { code: -32603, message: "Overloaded" };
+  const ann = await team.seat("ann", { turns: [[{ say: "done" }], [{ fail }], [{ hang: true }]] });
+  await team.say("alpha");
+  await team.say("beta");
+  await team.post("gamma");
+  await until(() => ann.prompts().length === 3);
+  await team.operator.post(`/api/seats/${ann.id}/cancel`);
+  await team.settled();
+  await team.operator.post(`/api/seats/${ann.id}/retry`);
+  await team.settled();
+  expect(ann.prompts()[3]!.match(/alpha|beta|gamma/g)).toEqual(["beta", "gamma"]);
+});
+
 test("a turn that needed a login is run again after the login", async () => {
   const team = await startTeam();
   const ann = await team.seat("ann", { login: "browser" });

@@ -92,6 +92,8 @@ export const turns = sqliteTable(
     status: text({ enum: ["running", "completed", "failed", "cancelled"] }).notNull(),
     /** The seqs of the messages that woke it. */
     wokenBy: json<number[]>().notNull(),
+    /** The last message that its seat had seen before it. Null for an imported turn. */
+    seenSeq: integer(),
     /** The last message that its prompt covers. */
     upTo: integer().notNull(),
     /** The slash command that is its whole prompt. */
