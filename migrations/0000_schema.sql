@@ -335,6 +335,7 @@ CREATE TABLE `turns` (
 	`handle` text NOT NULL,
 	`status` text NOT NULL,
 	`woken_by` text NOT NULL,
+	`seen_seq` integer,
 	`up_to` integer NOT NULL,
 	`command` text,
 	`lowered` integer DEFAULT false NOT NULL,
