@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Page } from "playwright-core";
 import { findLocalBus } from "../../src/cli/local-bus.ts";
 import { homeAt, readOperatorToken } from "../../src/home.ts";
@@ -25,13 +25,15 @@ const SETTINGS = {
 async function startEditor() {
   await Bun.$`${process.execPath} run build:vscode`.cwd(ROOT).quiet();
   const folder = scratch();
+  // conda-forge's launcher must be run by its real path, and starts no extension unless the Node beside it comes first.
+  const launcher = realpathSync(Bun.which("code-server") ?? "code-server");
   const env = cleanEnv(folder, {
     PARLEY_PORT: "0",
     EXTENSIONS_GALLERY: "{}",
-    PATH: process.env.PATH!,
+    PATH: `${dirname(launcher)}:${process.env.PATH}`,
   });
   const program = [
-    "code-server",
+    launcher,
     "--user-data-dir",
     join(folder, "data"),
     "--extensions-dir",
