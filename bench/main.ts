@@ -64,7 +64,7 @@ try {
   if (wants("features")) await features([small, large], executable);
   if (wants("seats")) await seats([small, large], folder);
   if (wants("console"))
-    table(`The console on ${large.name}, ms`, ["", "ms"], Object.entries(await measureConsole(large)));
+    table(`The console on ${large.name}`, ["", "Figure"], Object.entries(await measureConsole(large)));
   if (wants("large")) await largeJobs(large, executable, folder);
 } finally {
   await stopAll();
