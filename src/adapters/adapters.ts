@@ -11,7 +11,7 @@ import type { Launch } from "./launch.ts";
 import { createLauncher } from "./launcher.ts";
 import { createLogin } from "./login.ts";
 import { createMcpServers } from "./mcp-servers.ts";
-import { createPreflight } from "./preflight.ts";
+import type { Preflights } from "./preflight.ts";
 import { adapterView, entryView, iconView } from "./present.ts";
 import { createRegistry } from "./registry.ts";
 import { createRuntime } from "./runtime.ts";
@@ -35,7 +35,10 @@ export function createAdapters(options: AdaptersOptions) {
   const trials = createTrials(context, launcher);
   const editing = createEditing(context, catalog, registry);
   const installs = createInstalls(context, catalog, registry);
-  const preflight = createPreflight(context, { catalog, registry, runtime, trials });
+  const parts = { catalog, registry, runtime, trials };
+  let loading: Promise<Preflights> | undefined;
+  const preflight = (): Promise<Preflights> =>
+    (loading ??= import("./preflight.ts").then(({ createPreflight }) => createPreflight(context, parts)));
   const skills = createLibrary(context);
   const tidied = installs.tidy();
 
@@ -78,7 +81,7 @@ export function createAdapters(options: AdaptersOptions) {
     install: (id: string): Promise<AdapterView> => after(installs.install(id), id),
     cancelInstall: (id: string): Promise<AdapterView> => after(installs.cancel(catalog.get(id).id), id),
     uninstall: (id: string): Promise<AdapterView> => after(installs.uninstall(id), id),
-    refreshVersions: (id: string): Promise<AdapterView> => after(preflight.refreshVersions(id), id),
+    refreshVersions: async (id: string): Promise<AdapterView> => after((await preflight()).refreshVersions(id), id),
 
     async remove(name: string, deleteHistory: boolean): Promise<void> {
       const { id, definition } = catalog.get(name);
@@ -96,7 +99,7 @@ export function createAdapters(options: AdaptersOptions) {
     },
 
     async check(id: string, hangUp: AbortSignal): Promise<Preflight> {
-      const checks = await preflight.check(id, hangUp);
+      const checks = await (await preflight()).check(id, hangUp);
       return { ok: checks.every(({ ok }) => ok), checks, adapter: get(id) };
     },
 

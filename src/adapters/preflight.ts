@@ -12,6 +12,8 @@ import { createSystemProbe } from "./system.ts";
 import type { Trials } from "./trial.ts";
 import type { Check } from "./views.ts";
 
+export type Preflights = ReturnType<typeof createPreflight>;
+
 const ORDER: Check["id"][] = ["platform", "runtime", "install", "handshake", "login"];
 
 const pass = (id: Check["id"], detail: string): Check => ({ id, status: "pass", ok: true, detail });
@@ -73,7 +75,7 @@ export function createPreflight(context: Context, { catalog, registry, runtime, 
       return [speaks, pass("login", "It opened a session. Some agents ask for a login only at the first prompt.")];
     } catch (error) {
       if (!(error instanceof AgentFailure)) throw error;
-      if (error.kind === "login_needed") return [speaks, fail("login", error.message)];
+      if (error.kind === "login_needed") return [speaks, fail("login", error.summary)];
       // The program on PATH may be too old, lack its runtime, or be another of the same name.
       const canHeal = isInstallable(adapter) && !found(adapter)?.managed;
       const hint = canHeal ? `\n\n\`parley agents install ${adapter.id}\` gets Parley a copy of its own.` : "";

@@ -16,7 +16,6 @@ import { run } from "../run.ts";
 import { inherited } from "../variables.ts";
 import type { KeptView, PackView, SkillView } from "../views.ts";
 import { holdsEdits, stamp } from "./edits.ts";
-import { gatherSkills } from "./gather.ts";
 import { unlinkDangling } from "./links.ts";
 import { NAME, readHeader, SKILL_FILE } from "./skill-file.ts";
 
@@ -116,6 +115,7 @@ export function createLibrary({ home, store, env, emit, closing }: Context) {
     try {
       const folder = isGit ? join(draft, "clone") : local;
       if (isGit) await clone(source, folder);
+      const { gatherSkills } = await import("./gather.ts");
       await gatherSkills({ folder, name: lastName(source), trusted: !isGit }, join(draft, "new"));
       await stamp(join(draft, "new"));
       await save(name, (row) => ({ ...row, source }));
