@@ -6,6 +6,9 @@ import { writeConsole } from "./src/routes/console-bundle.ts";
 
 const ROOT = import.meta.dir;
 
+/** The program, and the workers that it starts by path. */
+const ENTRY_POINTS = ["src/main.ts", "src/bus/import/stage-worker.ts", "src/adapters/install/bzip2-worker.ts"];
+
 /** Each target, named as Node and VS Code name it, and the npm package that holds its runtime. */
 const RUNTIMES = {
   "linux-x64": "@oven/bun-linux-x64",
@@ -41,7 +44,7 @@ async function fetchRuntime(target: Target): Promise<string> {
 async function link(work: string, target?: Target, bytecodeOrder?: string): Promise<string> {
   const outfile = join(work, `parley${suffixOf(target ?? process.platform)}`);
   await Bun.build({
-    entrypoints: [join(ROOT, "src/main.ts"), join(ROOT, "src/bus/import/stage-worker.ts")],
+    entrypoints: ENTRY_POINTS.map((path) => join(ROOT, path)),
     minify: true,
     bytecode: true,
     format: "esm",
