@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { codeOf, messageOf, ParleyError } from "../errors.ts";
-import { withQuery } from "./client.ts";
+import { Unreachable, withQuery } from "./client.ts";
 import type { Cli } from "./context.ts";
 import { findThread } from "./find-thread.ts";
 import { safe } from "./output.ts";
@@ -12,6 +12,16 @@ interface Flags {
   output?: string;
   force?: boolean;
   linkImages?: boolean;
+}
+
+async function* textOf(response: Response, isShown: boolean): AsyncGenerator<string> {
+  try {
+    for await (const piece of response.body?.pipeThrough(new TextDecoderStream()) ?? [])
+      yield isShown ? safe(piece) : piece;
+  } catch (error) {
+    if (codeOf(error) !== "ECONNRESET") throw error;
+    throw new Unreachable("The bus stopped before the export was whole.", { cause: error });
+  }
 }
 
 /** The file gets its name only once it is whole, so an export that fails harms nothing. */
@@ -44,14 +54,11 @@ export function define(command: Command, cli: Cli): void {
       const isShown = !output && process.stdout.isTTY;
       const path = withQuery(`/api/threads/${id}/export`, { embed_images: !linkImages && !isShown });
       const response = await bus.request(path);
-      if (cli.json && !output) return cli.out.json({ id, topic, markdown: await response.text() });
-
-      async function* text(): AsyncGenerator<string> {
-        for await (const piece of response.body?.pipeThrough(new TextDecoderStream()) ?? [])
-          yield isShown ? safe(piece) : piece;
-      }
+      const text = textOf(response, isShown && !cli.json);
+      if (cli.json && !output) return cli.out.json({ id, topic, markdown: (await Array.fromAsync(text)).join("") });
       if (!output) return pipeline(text, process.stdout, { end: false });
-      await save(text(), output, force).catch((error) => {
+      await save(text, output, force).catch((error) => {
+        if (error instanceof ParleyError) throw error;
         throw new ParleyError("STORAGE_FAILED", `Cannot write ${output}: ${codeOf(error) ?? messageOf(error)}.`);
       });
       cli.out.result({ id, topic, file: resolve(output) }, () => cli.out.note(`Wrote ${output}.`));

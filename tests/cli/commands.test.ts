@@ -175,7 +175,7 @@ test("export replaces a file only when forced, and only with a whole export", as
       },
     },
   });
-  expect((await on(bus)("export", "a", "-o", file, "--force", "--url", `127.0.0.1:${dying.port}`)).code).not.toBe(0);
+  expect((await on(bus)("export", "a", "-o", file, "--force", "--url", `127.0.0.1:${dying.port}`)).code).toBe(3);
   expect([readdirSync(folder), readFileSync(file, "utf8")]).toEqual([["mine.md"], "mine"]);
   await on(bus)("export", "notes", "-o", file, "--force");
   expect(readFileSync(file, "utf8")).toBe((await on(bus)("export", "notes", "-o", "-")).stdout);
