@@ -35,8 +35,7 @@ export function environmentOf({ env }: Context, adapter: Adapter, plan?: Plan): 
 /** The values that the operator has given. Those of a built-in or from the registry are public. */
 export function secretsOf({ env, definition }: Adapter): string[] {
   const typed = definition.source === "manual" ? environmentsOf(definition.distribution).values() : [];
-  // Output is also shown a line at a time, and a key may have several.
-  return [env, ...typed].flatMap(Object.values).flatMap((value) => [...new Set([value, ...value.split(/\r?\n/)])]);
+  return [env, ...typed].flatMap(Object.values);
 }
 
 export function isRemote({ definition: { channel, remote, distribution } }: Adapter): boolean {

@@ -9,7 +9,7 @@ import { maskSecrets } from "./acp/tail.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import type { Adapter } from "./definition.ts";
-import { endGroup } from "./run.ts";
+import { endGroup, linesOf } from "./run.ts";
 import type { Trials } from "./trial.ts";
 import type { AuthMethodView, TerminalEvent } from "./views.ts";
 
@@ -94,7 +94,7 @@ export function createLogin({ emit }: Context, catalog: Catalog, trials: Trials)
               cols,
               rows,
               data: (_, bytes) =>
-                send({ output: maskSecrets(decoder.decode(bytes, { stream: true }), launch.secrets) }),
+                send({ output: maskSecrets(decoder.decode(bytes, { stream: true }), linesOf(launch.secrets)) }),
               exit: () => drained.resolve(),
             },
           });

@@ -35,11 +35,15 @@ export function endGroup(child: Bun.Subprocess): void {
   }
 }
 
+/** For output that is passed on by the line, or whose line ends a terminal rewrites: a key may have several. */
+export const linesOf = (secrets: string[]): string[] => secrets.flatMap((secret) => secret.split(/[\r\n]+/));
+
 /** Runs a tool to its end, with no input. One that cannot start or runs out of time has failed like any other. */
 export async function run(command: string[], options: RunOptions): Promise<Ran> {
   const { env, cwd, signal, timeoutMs, secrets = [], onLine } = options;
   signal.throwIfAborted();
   const tail = createTail(secrets);
+  const secretLines = linesOf(secrets);
   let stdout = "";
   let child: Bun.Subprocess<"ignore", "pipe", "pipe">;
   try {
@@ -61,7 +65,7 @@ export async function run(command: string[], options: RunOptions): Promise<Ran> 
       tail.add(text);
       const lines = (unfinished + text).split(/[\r\n]+/);
       unfinished = lines.pop()?.slice(0, KEPT_CHARACTERS) ?? "";
-      for (const line of lines) if (line) onLine?.(maskSecrets(Bun.stripANSI(line), secrets));
+      for (const line of lines) if (line) onLine?.(maskSecrets(Bun.stripANSI(line), secretLines));
     }
   }
 

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { run } from "../../src/adapters/run.ts";
 import { scratch } from "../support/bus.ts";
 import { executable, startExecutable } from "../support/executable.ts";
 import { until } from "../support/rest.ts";
@@ -72,6 +73,19 @@ test.each([
   const { detail } = (await shop.install()).body;
   expect(detail).toContain("using ••••");
   expect(detail).not.toContain("cr3");
+});
+
+test("each line of progress is whole and masked, however it was written", async () => {
+  const lines: string[] = [];
+  await run(["/bin/sh", "-c", "printf 'a first-'; printf 'line\\nsecond-line b\\n'"], {
+    env: {},
+    cwd: scratch(),
+    signal: new AbortController().signal,
+    timeoutMs: 60_000,
+    secrets: ["first-line\nsecond-line"],
+    onLine: (line) => lines.push(line),
+  });
+  expect(lines).toEqual(["a ••••", "•••• b"]);
 });
 
 test("an install script runs with no Node, and the native program that it leaves starts by itself", async () => {

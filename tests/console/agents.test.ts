@@ -128,6 +128,11 @@ test("a declared folder joins the matrix, whose cells link, unlink and say what 
   expect(await seriousViolations(page)).toEqual([]);
   await page.getByLabel("review for mine").uncheck();
   await until(() => !existsSync(join(own, "review")));
+  const [pack] = await operator.get("/api/skills");
+  folderWith({ "review/notes.md": "mine" }, join(bus.home.skills, pack.name));
+  await page.getByRole("button", { name: /^Actions for/ }).click();
+  await page.getByRole("menu").getByText("Update from its source").click();
+  await page.getByText(/Your own version is kept in .*\.kept/).waitFor();
 });
 
 test("an MCP server is defined and assigned, and an edit keeps its hidden values", async () => {
