@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PLATFORM } from "../../src/adapters/distribution.ts";
 import { startExecutable } from "../support/executable.ts";
 import { until } from "../support/rest.ts";
-import { bzip2, type Item, printing, type Shop, startShelf, startShop, tar, tarGz, zip } from "./shelf.ts";
+import { bzip2, folderWith, type Item, printing, type Shop, startShelf, startShop, tar, tarGz, zip } from "./shelf.ts";
 
 const binary = (archive: string, more = {}) => ({ binary: { [PLATFORM]: { archive, cmd: "./agent", ...more } } });
 const release = (version: string) => tarGz([{ name: "agent", text: printing(version) }]);
@@ -66,6 +66,26 @@ test("bzip2 of several blocks and streams is read whole", async () => {
   expect((await shop.output()) === text).toBe(true);
 });
 
+test.each([
+  ["tar --format=v7 -czf out agent données"],
+  ["ln agent twin && tar -czf out agent twin données agent twin"],
+  ["tar -cjf out agent données && head -c 700 /dev/zero >> out"],
+  ["zip -q - agent données > out"],
+])("an archive made by `%s` is unpacked", async (line) => {
+  const folder = folderWith({ agent: '#!/bin/sh\ncat "$(dirname "$0")/données"', données: "sibling" });
+  await Bun.$`sh -c ${line}`.cwd(folder).env({ PATH: Bun.env.PATH });
+  const shop = await withArchive(await Bun.file(join(folder, "out")).bytes());
+  await shop.install();
+  expect(await shop.output()).toBe("sibling");
+});
+
+test("a file of the user's beside the installs is left alone", async () => {
+  const shop = await withArchive(printing("bare"));
+  folderWith({ "mine/notes.txt": "" }, shop.bus.home.adapters);
+  await shop.install();
+  expect(kept(shop)).toContain("notes.txt");
+});
+
 test("a bare executable is installed, and uninstalling leaves nothing", async () => {
   const shop = await withArchive(printing("bare"), { cmd: "bin/agent" });
   await shop.install();
@@ -85,6 +105,11 @@ test("a checksum is of the file, even where the server calls it gzip-encoded", a
 const agent: Item = { name: "agent", text: printing("2") };
 const symlink = (name: string, linkname: string): Item => ({ name, type: "symlink", linkname });
 const zeros: Item = { name: "zeros", text: new Uint8Array(3 << 20) };
+const sparse = { name: "holes", pax: { "GNU.sparse.major": "1" } };
+const withWrongCrc = (archive: Buffer) => {
+  const at = archive.indexOf("PK\x01\x02") + 16;
+  return archive.fill(0, at, at + 4);
+};
 const cutOff = async (bytes: Promise<Uint8Array>) => (await bytes).slice(0, -40);
 
 test.each<[string, () => unknown, RegExp, object?]>([
@@ -95,6 +120,8 @@ test.each<[string, () => unknown, RegExp, object?]>([
   ["a cut-off tar.gz", () => cutOff(release("2")), /could not be unpacked/],
   ["a cut-off tar.bz2", () => cutOff(tar([agent]).then(bzip2)), /could not be unpacked/],
   ["a cut-off zip", () => zip([agent]).slice(0, -40), /could not be unpacked/],
+  ["a damaged zip", () => withWrongCrc(Buffer.from(zip([agent]))), /agent is damaged/],
+  ["a sparse file", () => tarGz([agent, sparse]), /holes .* sparse file/],
   ["no such cmd", () => tarGz([{ name: "other" }]), /no file agent; at its top it holds other/],
   ["a path that climbs out", () => tarGz([agent, { name: "a/../../../../escaped" }]), /leads outside/],
   ["the same with backslashes", () => tarGz([agent, { name: "..\\..\\..\\escaped" }]), /leads outside/],
