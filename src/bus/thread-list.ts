@@ -1,4 +1,4 @@
-import { and, count, desc, eq, isNotNull, isNull, ne, sql } from "drizzle-orm";
+import { and, count, desc, eq, gt, isNotNull, isNull, ne, sql } from "drizzle-orm";
 import * as v from "valibot";
 import { ParleyError } from "../errors.ts";
 import { described, whole } from "../input.ts";
@@ -13,6 +13,7 @@ export const ThreadQuery = v.object({
   before: v.optional(described(v.string(), "next_cursor of the previous page")),
   order: v.optional(described(v.picklist(["created", "activity"]), "Newest first by this time; created by default")),
   topic: v.optional(described(v.string(), "Only topics that hold this text")),
+  unread: v.optional(described(v.boolean(), "Only threads with messages that the operator has not read")),
   parent_id: v.optional(v.string()),
   workspace: v.optional(v.string()),
   trash: v.optional(described(v.boolean(), "List deleted threads instead; for the operator")),
@@ -37,6 +38,7 @@ export function createThreadList({ store: { db } }: Context) {
       query.status && eq(threads.status, query.status),
       hidesArchived ? ne(threads.status, "archived") : undefined,
       query.topic ? sql`instr(${threads.foldedTopic}, ${fold(query.topic)})` : undefined,
+      query.unread ? gt(threads.lastSeq, threads.readSeq) : undefined,
       query.parent_id ? eq(threads.parentId, query.parent_id) : undefined,
       query.workspace ? eq(threads.workspace, query.workspace) : undefined,
     );

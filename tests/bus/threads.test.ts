@@ -185,3 +185,12 @@ test("an agent is online while it waits, and goes offline when it falls silent",
   await bob.post("back");
   await waiting;
 });
+
+test("a thread is unread from another's message until the operator reads or writes in it", async () => {
+  const bus = await startBus();
+  const [read, answered, unread] = [await bus.thread(), await bus.thread(), await bus.thread()];
+  for (const id of [read, answered, unread]) await bus.guest.post(`/api/threads/${id}/messages`, { content: "news" });
+  await bus.operator.patch(`/api/threads/${read}`, { read_seq: 1 });
+  await bus.operator.post(`/api/threads/${answered}/messages`, { content: "seen" });
+  expect((await bus.operator.get("/api/threads?unread=true")).threads.map(({ id }) => id)).toEqual([unread]);
+});
