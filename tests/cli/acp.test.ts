@@ -111,6 +111,14 @@ describe("parley acp", () => {
     expect(editor.text()).toEndWith("Hello from bob");
   });
 
+  test("passes over a disabled agent when it picks one", async () => {
+    const { bus } = await startPair();
+    await bus.operator.patch("/api/adapters/alice", { enabled: false });
+    const editor = await openEditor(bus);
+    await editor.prompt(await editor.session(), "Who is there?");
+    expect(editor.text()).toEndWith("Hello from bob");
+  });
+
   test("puts permissions to the editor, and takes back one that the console answers", async () => {
     const { bus } = await startPair();
     const editor = await openEditor(bus, ["alice"]);

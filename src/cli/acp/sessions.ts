@@ -15,7 +15,9 @@ export interface TeamChoice extends SeatOptions {
 const UNTITLED = "Editor session";
 
 async function firstAgent(bus: Client): Promise<string> {
-  const found = (await bus.get<AdapterView[]>("/api/adapters")).find((each) => each.launchable && !each.remote);
+  const found = (await bus.get<AdapterView[]>("/api/adapters")).find(
+    (each) => each.enabled && each.launchable && !each.remote,
+  );
   if (found) return found.id;
   throw new ParleyError("CONFLICT", 'Parley has no agent to work with. Install one with "parley agents install <id>".');
 }
