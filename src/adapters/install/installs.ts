@@ -99,6 +99,9 @@ export function createInstalls(context: Context, catalog: Catalog, registry: Reg
       job.signal.throwIfAborted();
       throw error;
     });
+    // The row is synced, so the files must be first: a power cut would otherwise leave it naming half a version.
+    const sync = Bun.which("sync", { PATH: "/usr/bin:/bin" });
+    if (sync) await Bun.spawn([sync, "-f", job.folder], { stderr: "ignore" }).exited;
     job.signal.throwIfAborted();
     const installed: Installed = { ...fetched, folder, version, channel: plan.channel, origin: originOf(plan) };
     await catalog.update(id, (now) => {
