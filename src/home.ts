@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { newSecret } from "./ids.ts";
@@ -50,8 +50,13 @@ export function readText(path: string): string {
 /** Replaces a file in one step, so that a crash leaves the old one or the new one. */
 export function writeAtomic(path: string, data: string | Uint8Array, mode = 0o600): void {
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, data, { mode, flush: true });
-  renameSync(draft, path);
+  try {
+    writeFileSync(draft, data, { mode, flush: true });
+    renameSync(draft, path);
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
+    throw error;
+  }
 }
 
 export function readOperatorToken(home: Home): string | undefined {

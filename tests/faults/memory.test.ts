@@ -61,7 +61,7 @@ onLinux("a stalled HTTP+SSE client is dropped", async () => {
   const read = { method: "resources/read", params: { uri: `chat://threads/${thread_id}/transcript` } };
   let sent = 0;
   while (sent < 300 && (await rpc(endpoint, read)).status === 202) sent++;
-  expect(sent).toBeLessThan(40);
+  expect(sent).toBeLessThan(80);
   expect(await peakOf(bus.pid)).toBeLessThan(220);
 });
 

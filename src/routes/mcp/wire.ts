@@ -12,6 +12,8 @@ import { eventStream } from "../streams.ts";
  * all the agents that share a connection, and each gets a copy.
  */
 const STALLED = { characters: 4 * 1024 * 1024, ms: 60_000 };
+/** And when this much has, however briefly. */
+const MOST_CHARACTERS = 48 * 1024 * 1024;
 const BATCH_LIMIT = 100;
 
 export const isSessionId = (id: string | null | undefined): id is string => /^[\x21-\x7e]{1,128}$/.test(id ?? "");
@@ -93,7 +95,7 @@ export function openOutbox(until: AbortSignal[], preamble = "", headers?: Record
     end: () => ending.abort(),
     send(message) {
       if (!backlog) waitingSince = Date.now();
-      else if (backlog.length > STALLED.characters && Date.now() - waitingSince > STALLED.ms) {
+      if (backlog.length > (Date.now() - waitingSince > STALLED.ms ? STALLED.characters : MOST_CHARACTERS)) {
         backlog = "";
         ending.abort();
       }
