@@ -35,7 +35,7 @@ export function channelFor({ distribution }: Entry, platform = PLATFORM): { chan
 }
 
 /** The good entries of a registry's index. */
-export function readIndex(json: string, warn: (message: string) => void): Map<string, Entry> {
+function readIndex(json: string, warn: (message: string) => void): Map<string, Entry> {
   const index: unknown = JSON.parse(json);
   if (!isRecord(index) || !Array.isArray(index.agents)) throw new Error('it has no list of "agents"');
   const entries = new Map<string, Entry>();

@@ -14,7 +14,7 @@ type Template = typeof templates.$inferSelect;
 
 export const SystemPrompt = text(32_000);
 
-export const TemplateSeats = v.pipe(
+const TemplateSeats = v.pipe(
   v.array(
     v.object({
       adapter: words(80),

@@ -6,8 +6,6 @@ import { subscriptions } from "../store/schema/bus.ts";
 const PER_SESSION = 200;
 const KEPT_MS = 30 * 24 * 3_600_000;
 
-export type Subscriptions = ReturnType<typeof createSubscriptions>;
-
 /** The resources that each 2025 session follows. They are stored, so a restart keeps them and an abandoned session costs no memory. */
 export function createSubscriptions({ db, write }: Store) {
   const ofSession = (session: string) => eq(subscriptions.session, session);

@@ -20,8 +20,6 @@ export interface Addressed {
 
 const AT_SIGN = /[@＠]/;
 
-export type Addressing = ReturnType<typeof createAddressing>;
-
 /** Whom a message wakes. */
 export function createAddressing({ bus, adapters }: TeamOptions, seats: Seats, turns: Turns) {
   /** The enabled adapters that a message names, by id or as `custom:<id>`. */

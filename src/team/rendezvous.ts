@@ -3,8 +3,6 @@ import { LIMITS } from "../limits.ts";
 /** Under the limit by enough for the reply to arrive within it. */
 const LONGEST_MS = LIMITS.toolCallMs - 1000;
 
-export type Rendezvous = ReturnType<typeof createRendezvous>;
-
 /** The tool calls that are blocked on something with an id. */
 export function createRendezvous() {
   const waiters = new Set<{ ids: string[]; wake(): void }>();

@@ -21,8 +21,6 @@ interface Parts {
   processes: Processes;
 }
 
-export type Roster = ReturnType<typeof createRoster>;
-
 /** Seats as the operator sees them, and the events that keep that view current. */
 export function createRoster(
   { store, bus }: TeamOptions,

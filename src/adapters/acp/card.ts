@@ -72,8 +72,6 @@ interface Tracked {
   size: number;
 }
 
-export type CardFold = ReturnType<typeof createCardFold>;
-
 /** The one reducer: a live turn and a transcript give it the same entries, so they get the same card. */
 export function createCardFold() {
   const card: Card = { parts: [], plan: [], usage: null };

@@ -9,8 +9,6 @@ import { MARK_VARIABLE, watch } from "./watchdog.ts";
 
 const STDIN_GRACE_MS = 1000;
 
-export type AgentProcess = ReturnType<typeof startProcess>;
-
 /** Waits until `work` has ended in any way, but for no longer than `ms`. */
 export async function within(ms: number, work: Promise<unknown>): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<unknown>();

@@ -2,8 +2,6 @@ const SHOWN = 2000;
 /** Shorter values, such as `1` or `true`, are switches, and masking them would garble the text. */
 const SHORTEST_SECRET = 6;
 
-export type Tail = ReturnType<typeof createTail>;
-
 export function maskSecrets(text: string, secrets: string[]): string {
   return secrets
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])

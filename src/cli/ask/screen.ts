@@ -3,8 +3,6 @@ import { type Output, oneLine, safe, styled } from "../output.ts";
 
 const TOOL_LINE = 160;
 
-export type Screen = ReturnType<typeof createScreen>;
-
 /** Answers go to standard output, under their authors' names. What agents do goes to standard error. */
 export function createScreen(out: Output, isJson: boolean) {
   const toolsShown = new Map<string, string>();

@@ -12,7 +12,7 @@ export const THREAD_STATES = ["discuss", "implement", "review", "done", "closed"
 export const ROLES = ["user", "assistant", "system"] as const;
 export const PRIORITIES = ["normal", "urgent", "system"] as const;
 export const STOP_REASONS = ["convergence", "timeout", "error", "complete", "impasse"] as const;
-export const AUTHOR_KINDS = ["operator", "mcp", "seat", "guest", "system"] as const;
+const AUTHOR_KINDS = ["operator", "mcp", "seat", "guest", "system"] as const;
 
 export type JsonObject = Record<string, unknown>;
 

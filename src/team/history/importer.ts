@@ -33,8 +33,6 @@ function endingOf(payload: unknown): Pick<PastTurn, "status" | "error"> {
   return { status: stopReason === "cancelled" ? "cancelled" : "completed", error: null };
 }
 
-export type Importer = ReturnType<typeof createImporter>;
-
 /** One run of an import, whatever its source. Each slice is committed with how far it got, so a run can be repeated. */
 export function createImporter(services: Services, signal: AbortSignal) {
   const { store, bus, team, home } = services;
