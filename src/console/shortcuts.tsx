@@ -2,7 +2,7 @@ import { navigate } from "./core/router.ts";
 import { isOperator } from "./core/session.ts";
 import { openNewThread } from "./people/open.tsx";
 import { openDialog } from "./ui/dialog.tsx";
-import { isComposing, isTyping, step } from "./ui/keys.ts";
+import { isComposing, isStray, isTyping, noteStray, step } from "./ui/keys.ts";
 import { lazy } from "./ui/lazy.tsx";
 import { isDrawerOpen } from "./ui/page.tsx";
 
@@ -36,7 +36,8 @@ export function onShortcut(event: KeyboardEvent): void {
   if (key === "Escape") isDrawerOpen.value = false;
   if ((ctrlKey || metaKey) && key === "k") openPalette();
   else if (altKey && (key === "ArrowUp" || key === "ArrowDown")) goToThread(key);
-  else if (KEYS.has(key) && !(ctrlKey || metaKey || altKey || isTyping(event))) KEYS.get(key)?.();
-  else return;
+  else if (ctrlKey || metaKey || altKey || isTyping(event)) return;
+  else if (KEYS.has(key) && !isStray(event)) KEYS.get(key)?.();
+  else return void noteStray(event);
   event.preventDefault();
 }

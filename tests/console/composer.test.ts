@@ -4,7 +4,7 @@ import { useBrowser } from "../support/browser.ts";
 import { until } from "../support/rest.ts";
 import { PNG } from "../support/samples.ts";
 import { startTeam } from "../support/team.ts";
-import { button, composer, message, send, sidebar } from "./page.ts";
+import { button, composer, field, message, send, sidebar } from "./page.ts";
 
 const { test, open } = useBrowser();
 
@@ -97,4 +97,60 @@ test("a note is hidden from agents and wakes none", async () => {
   await message(page, "slow today").getByText("Hidden from agents").waitFor();
   await team.settled();
   expect([await team.turns(), await team.bus.guest.get(`${team.path}/messages`)]).toEqual([[], []]);
+});
+
+test("a whole handle is completed to itself, though a longer one starts with it", async () => {
+  const team = await startTeam();
+  for (const name of ["anna", "ann"]) await team.seat(name);
+  const page = await open(team.bus, `/threads/${team.thread}`);
+  await composer(page).pressSequentially("@ann");
+  await page.getByRole("option", { name: /anna/ }).waitFor();
+  await composer(page).press("Enter");
+  expect(await composer(page).inputValue()).toBe("@ann ");
+});
+
+test("two tabs share a draft with the message that it answers, and sending empties both", async () => {
+  const team = await startTeam();
+  const asked = await team.post("Which one?");
+  const page = await open(team.bus, `/threads/${team.thread}`);
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await composer(other).waitFor();
+  await message(page, "Which one?").hover();
+  await button(page, "Reply").click();
+  await page.keyboard.type("The red one");
+  await until(async () => (await composer(other).inputValue()) === "The red one");
+  await other.reload();
+  await composer(other).press("Enter");
+  await message(other, "The red one").waitFor();
+  await until(async () => (await composer(page).inputValue()) === "");
+  expect((await team.messages()).at(-1).reply_to_msg_id).toBe(asked.id);
+});
+
+test("a send that fails after the person has left the thread is reported", async () => {
+  const team = await startTeam();
+  await team.bus.thread({ topic: "second" });
+  const page = await open(team.bus, `/threads/${team.thread}`);
+  const left = Promise.withResolvers<void>();
+  await page.route("**/messages", (route) => left.promise.then(() => route.abort()));
+  await send(page, "Important");
+  await sidebar(page).getByText("second").click();
+  await page.getByRole("heading", { name: "second" }).waitFor();
+  left.resolve();
+  await page.getByText("Your message was not sent").waitFor();
+  await page.goBack();
+  await until(async () => (await composer(page).inputValue()) === "Important");
+});
+
+test("New thread suggests the latest folder, and keeps its message until a thread is started", async () => {
+  const team = await startTeam();
+  const page = await open(team.bus, "/new");
+  await until(async () => (await field(page, "Folder").inputValue()) === team.workspace);
+  await field(page, "First message").fill("A long plan");
+  await page.keyboard.press("Escape");
+  await button(page, "New thread").click();
+  await button(page, "Start").click();
+  await message(page, "A long plan").waitFor();
+  await button(page, "New thread").click();
+  expect(await field(page, "First message").inputValue()).toBe("");
 });

@@ -27,3 +27,6 @@ export const shownSeqs = (page: Page): Promise<number[]> =>
   page.locator("[data-seq]").evaluateAll((all) => all.map((each) => Number(each.dataset.seq)));
 
 export const untilTitle = (page: Page, title: string) => until(async () => (await page.title()) === title);
+
+/** Decisions take no answer for a moment after one has come or gone. */
+export const decisionsReady = (page: Page) => page.locator(".decision [aria-disabled=false]").first().waitFor();

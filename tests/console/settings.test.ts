@@ -76,3 +76,11 @@ test("transcripts are imported, and a wrong path says so", async () => {
   await sidebar(page).getByRole("link").click();
   await message(page, "Hello from ann").waitFor();
 });
+
+test("a link from Connections signs another browser in", async () => {
+  const bus = await startBus();
+  const page = await open(bus, "/settings/connections");
+  await button(page, "Make a link").click();
+  const link = await page.getByText("#sign-in=").textContent();
+  await button(await open(bus, link!.replace(bus.url, ""), { signedIn: false }), "Start a thread").waitFor();
+});

@@ -7,7 +7,7 @@ import { connectMcp } from "../support/mcp.ts";
 import { until } from "../support/rest.ts";
 import { scriptedAgent } from "../support/scripted-agent.ts";
 import { inThread, startTeam } from "../support/team.ts";
-import { button, choose, dialog, field, message, panel, send, sidebar, untilTitle } from "./page.ts";
+import { button, choose, decisionsReady, dialog, field, message, panel, send, sidebar, untilTitle } from "./page.ts";
 
 const { test, open } = useBrowser();
 
@@ -53,7 +53,7 @@ test("a turn streams in its card, survives a reload, and folds to one line", asy
     steps: [
       { think: "Pondering" },
       { plan: [{ content: "Change a", status: "in_progress" }] },
-      { tool: { title: "Edit a.ts", kind: "edit", diff } },
+      { tool: { title: "Edit a.ts", kind: "edit", diff, output: "```console\nSaved\n```" } },
       { usage: { used: 50, size: 200, cost: { amount: 0.5, currency: "USD" } } },
       { stderr: "a warning\n" },
       { say: "One\n\nTwo\n\nThree\n\nFirst **ha" },
@@ -82,6 +82,7 @@ test("a turn streams in its card, survives a reload, and folds to one line", asy
   await button(page, /Worked for .*1 tool call/).click();
   await button(page, /Edit a.ts/).click();
   expect(await page.locator(".added span").textContent()).toBe("let a = 2;");
+  expect(await page.locator(".output pre").textContent()).toBe("Saved");
   await panel(page)
     .getByText(/1 turn · .* \$0.50/)
     .first()
@@ -107,9 +108,11 @@ test("decisions of all threads are counted in the title and answered by keyboard
   await page.keyboard.press("n");
   await page.locator(".decision:focus").getByText("rm -r \\u{202e}build").waitFor();
   await page.getByRole("radio", { name: "Blue" }).waitFor();
+  await decisionsReady(page);
   await page.keyboard.press("1");
   await page.locator(".decision:focus").getByRole("radio", { name: "Blue" }).waitFor();
-  for (const key of ["Tab", "Tab", "ArrowDown", "1"]) await page.keyboard.press(key);
+  await decisionsReady(page);
+  for (const key of ["2", "Enter"]) await page.keyboard.press(key);
   await untilTitle(page, "Needs you · Parley");
   await Promise.all([team.settled(), other.settled()]);
   expect((await team.messages()).at(-1).content).toBe("allowed");

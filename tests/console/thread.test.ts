@@ -141,7 +141,9 @@ test("the sidebar counts what is unread, filters, and reaches threads beyond its
 
   for (const content of ["One", "Two"]) await team.bus.guest.post(`${team.path}/messages`, { content });
   await oldest.getByTitle("Unread").getByText("2").waitFor();
+  await store.write(() => Array.from({ length: 150 }, (_, number) => bus.threads.insert({ topic: `Newer ${number}` })));
   await choose(page, "Show: All threads", "Unread");
+  await button(page, "Show older threads").waitFor({ state: "detached" });
   await until(async () => (await sidebar(page).getByRole("link").count()) === 1);
   await oldest.click();
   await until(async () => (await team.operator.get(team.path)).read_seq === 2);

@@ -43,6 +43,9 @@ const LIVE_CHARACTERS = 16_000;
 
 export const asText = (input: unknown): string => (typeof input === "string" ? input : JSON.stringify(input, null, 2));
 
+/** Some agents wrap a tool's output in a Markdown fence. */
+const unfenced = (text: string): string => text.match(/^(`{3,})[\w-]*\n(.*)\n\1\s*$/s)?.[2] ?? text;
+
 function ToolStatus({ part: { status, permission } }: { part: ToolPart }): VNode | null {
   if (permission === "rejected") return <Badge tone="bad">{t("Rejected")}</Badge>;
   if (status === "failed") return <CircleX class="bad" role="img" aria-label={t("Failed")} />;
@@ -72,7 +75,7 @@ function Tool({ part, root }: { part: ToolPart; root?: string | null }): VNode {
           {diffs.map((diff, at) => (
             <FileDiff key={at} diff={diff} root={root} />
           ))}
-          {(text || command) && <Output command={command} text={text} />}
+          {(text || command) && <Output command={command} text={unfenced(text)} />}
           {!text && !diffs.length && <p class="hint">{t("No output")}</p>}
         </>
       )}

@@ -1,7 +1,7 @@
 import { Download } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { TurnDetail } from "../../team/views.ts";
+import type { SeatView, TurnDetail } from "../../team/views.ts";
 import { download, messageOf, path, request } from "../core/api.ts";
 import { dateTimeOf } from "../core/format.ts";
 import { plural, t } from "../core/i18n.ts";
@@ -76,6 +76,7 @@ export function TurnDialog({ id, firstTab, onClose }: { id: string; firstTab: Tu
     path`/api/turns/${id}`,
     ({ type, payload }) => type === "turn.ended" && payload.id === id,
   );
+  const seat = useResource<SeatView>(detail.data && path`/api/seats/${detail.data.seat_id}`).data;
   const [tab, setTab] = useState(firstTab);
   const tabs: { value: TurnTab; label: string }[] = [
     { value: "steps", label: t("Steps") },
@@ -100,7 +101,7 @@ export function TurnDialog({ id, firstTab, onClose }: { id: string; firstTab: Tu
             <Tabs label={t("Turn of {name}", { name: turn.handle })} tabs={tabs} value={tab} onChange={setTab}>
               {tab === "steps" &&
                 (turn.card.parts.length ? (
-                  <Steps card={turn.card} last={100} withText />
+                  <Steps card={turn.card} root={seat?.workspace} last={100} withText />
                 ) : (
                   <p class="muted">{t("No output")}</p>
                 ))}

@@ -5,14 +5,15 @@ import { api } from "../core/api.ts";
 import { t } from "../core/i18n.ts";
 import type { Room } from "../thread/room.ts";
 import { Handle } from "../ui/avatar.tsx";
+import type { Draft } from "./draft.ts";
 
 const PAUSE_MS = 150;
 
 /** Says whom the draft would wake. The bus is asked, so that this cannot differ from what it then does. */
-export function Audience({ room, text }: { room: Room; text: string }): VNode | null {
+export function Audience({ room, draft: { text, replyTo } }: { room: Room; draft: Draft }): VNode | null {
   const [wakes, setWakes] = useState<WakeView[]>();
   const content = /[@＠]/.test(text) ? text : "…";
-  const reply_to_msg_id = room.replyTo.value?.id;
+  const reply_to_msg_id = replyTo?.id;
   const team = [...room.participants.value, ...room.seats.value.filter((seat) => seat.is_lead)]
     .map(({ id }) => id)
     .join();

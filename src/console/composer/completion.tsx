@@ -25,10 +25,11 @@ const MENTION = /(?<![\w@/])[@＠]([^\s@＠`]*)$/;
 const COMMAND = /^\s*((?:[@＠]\S+\s+)*)\/([\w:.-]*)$/;
 const SHOWN = 30;
 
-/** Those that hold what was typed, with the ones that start with it first. */
+/** Those that hold what was typed, with its equal first and then the ones that start with it. */
 function matching(suggestions: Suggestion[], typed: string): Suggestion[] {
   const at = ({ label }: Suggestion): number => fold(label).indexOf(fold(typed));
-  return suggestions.filter((each) => at(each) >= 0).sort((a, b) => at(a) - at(b));
+  const rank = (each: Suggestion): number => (fold(each.label).replace(/^\//, "") === fold(typed) ? -1 : at(each));
+  return suggestions.filter((each) => at(each) >= 0).sort((a, b) => rank(a) - rank(b));
 }
 
 function people({ participants, seats }: Room): Suggestion[] {
@@ -71,7 +72,7 @@ function commands(room: Room, mentions: string): Suggestion[] {
       run: () => (draft.value = { ...draft.value, isNote: true }),
     },
   ];
-  return [...ofSeats, ...(mentions ? [] : own.map((each) => ({ ...each, icon, insert: "" })))];
+  return [...(mentions ? [] : own.map((each) => ({ ...each, icon, insert: "" }))), ...ofSeats];
 }
 
 /** What could complete the text before the caret, and how many characters of it a suggestion replaces. */
@@ -84,7 +85,7 @@ export function useSuggestions(room: Room, before: string): { suggestions: Sugge
   files.current = name ? (found ?? files.current.filter((file) => fold(file).includes(fold(name)))) : [];
 
   if (command !== undefined) {
-    return { suggestions: matching(commands(room, mentions), command).slice(0, SHOWN), length: command.length + 1 };
+    return { suggestions: matching(commands(room, mentions), command), length: command.length + 1 };
   }
   if (name === undefined) return { suggestions: [], length: 0 };
   // As code, a path is never taken for a mention or for emphasis.

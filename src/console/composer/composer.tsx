@@ -4,19 +4,15 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api, messageOf } from "../core/api.ts";
 import { t } from "../core/i18n.ts";
 import { StoredImage } from "../text/attachment.tsx";
-import { authorOf } from "../thread/message.tsx";
 import type { Room } from "../thread/room.ts";
 import { Button, classes } from "../ui/button.tsx";
-import { isComposing, step } from "../ui/keys.ts";
+import { isComposing, isTouch, step } from "../ui/keys.ts";
 import { Options } from "../ui/options.tsx";
 import { Notice } from "../ui/states.tsx";
-import { attempt } from "../ui/toast.tsx";
+import { attempt, toast } from "../ui/toast.tsx";
 import { Audience } from "./audience.tsx";
 import { type Suggestion, useSuggestions } from "./completion.tsx";
 import { attach, BLANK, type Draft, draftOf } from "./draft.ts";
-
-/** On a phone Enter makes a new line, and focusing the box would bring up the keyboard. */
-const isTouch = matchMedia("(pointer: coarse)").matches;
 
 /** Messages go one after another, so that they arrive in the order in which they were sent. */
 let sending: Promise<unknown> = Promise.resolve();
@@ -24,13 +20,15 @@ let sending: Promise<unknown> = Promise.resolve();
 /** Empties the draft at once, and puts it back if the bus does not take it. */
 async function send(room: Room): Promise<void> {
   const draft = draftOf(room.id);
-  const [sent, replyTo] = [draft.value, room.replyTo.value];
+  const sent = draft.value;
   draft.value = BLANK;
-  room.replyTo.value = undefined;
+  // Until the bus answers, the message is only in this page.
+  const warn = (event: Event): void => event.preventDefault();
+  window.addEventListener("beforeunload", warn);
   const post = (): Promise<unknown> =>
     api.post(`${room.url}/messages`, {
       content: sent.text,
-      reply_to_msg_id: replyTo?.id,
+      reply_to_msg_id: sent.replyTo?.id,
       priority: sent.isUrgent ? "urgent" : undefined,
       metadata: { attachments: sent.images, ...(sent.isNote && { visibility: "human_only" }) },
     });
@@ -41,16 +39,16 @@ async function send(room: Room): Promise<void> {
     const { text, images, isNote } = draft.value;
     const joined = [sent.text, text].filter(Boolean).join("\n");
     draft.value = { ...sent, text: joined, images: [...sent.images, ...images], isNote: isNote || sent.isNote };
-    room.replyTo.value ??= replyTo;
     throw error;
+  } finally {
+    window.removeEventListener("beforeunload", warn);
   }
   await room.messages.show();
 }
 
 export function Composer({ room }: { room: Room }): VNode {
   const draft = draftOf(room.id);
-  const { text, images, isNote, isUrgent } = draft.value;
-  const replyTo = room.replyTo.value;
+  const { text, images, isNote, isUrgent, replyTo } = draft.value;
   const [area, picker] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null)];
   /** Where a suggestion would end. It is 0 while none are wanted. */
   const [caret, setCaret] = useState(0);
@@ -63,14 +61,15 @@ export function Composer({ room }: { room: Room }): VNode {
   const change = (changes: Partial<Draft>): void => {
     draft.value = { ...draft.value, ...changes };
   };
-  const fail = (failure: unknown): void => setError(messageOf(failure));
+  // The person may have gone to another thread by the time it fails.
+  const fail = (reason: string): void => (area.current ? setError(reason) : toast(reason, { isError: true }));
 
   function upload(files: Iterable<File>): void {
     setError(undefined);
     for (const file of files) {
       setUploads((count) => count + 1);
       attach(draft, file)
-        .catch(fail)
+        .catch((failure) => fail(messageOf(failure)))
         .finally(() => setUploads((count) => count - 1));
     }
   }
@@ -78,7 +77,9 @@ export function Composer({ room }: { room: Room }): VNode {
   function submit(): void {
     if (!canSend) return;
     setError(undefined);
-    send(room).catch(fail);
+    send(room).catch((failure) =>
+      fail(t("Your message was not sent, and is back in its box. {reason}", { reason: messageOf(failure) })),
+    );
     area.current?.focus();
   }
 
@@ -97,7 +98,7 @@ export function Composer({ room }: { room: Room }): VNode {
     else if (suggestion && !shiftKey && (key === "Enter" || key === "Tab")) pick(suggestion);
     else if (suggestion && key === "Escape") setCaret(0);
     else if (key === "Enter" && (ctrlKey || metaKey || !(shiftKey || isTouch))) submit();
-    else if (key === "Escape" && replyTo) room.replyTo.value = undefined;
+    else if (key === "Escape" && replyTo) change({ replyTo: undefined });
     else if (key === "Escape") area.current?.blur();
     else return void (/^(Arrow|Home|End)/.test(key) && setCaret(0));
     event.preventDefault();
@@ -105,8 +106,8 @@ export function Composer({ room }: { room: Room }): VNode {
 
   useEffect(() => {
     const isChoosing = document.activeElement?.matches(".thread-list :focus-visible, dialog *");
-    if (replyTo || !(isTouch || isChoosing)) area.current?.focus({ preventScroll: true });
-  }, [replyTo]);
+    if (!isTouch && !isChoosing) area.current?.focus({ preventScroll: true });
+  }, []);
 
   useLayoutEffect(() => {
     const box = area.current as HTMLTextAreaElement;
@@ -140,14 +141,14 @@ export function Composer({ room }: { room: Room }): VNode {
         {replyTo && (
           <div class="quote">
             <CornerUpLeft />
-            <strong>{authorOf(replyTo)}</strong>
-            <span class="clip grow">{replyTo.content.slice(0, 200)}</span>
+            <strong>{replyTo.author}</strong>
+            <span class="clip grow">{replyTo.excerpt}</span>
             <Button
               kind="ghost"
               small
               icon={X}
               label={t("Cancel the reply")}
-              onClick={() => (room.replyTo.value = undefined)}
+              onClick={() => change({ replyTo: undefined })}
             />
           </div>
         )}
@@ -212,7 +213,7 @@ export function Composer({ room }: { room: Room }): VNode {
             onClick={() => change({ isUrgent: !isUrgent })}
           />
           <span class="audience hint grow clip" role="status">
-            {isNote ? t("Hidden from agents") : <Audience room={room} text={text} />}
+            {isNote ? t("Hidden from agents") : <Audience room={room} draft={draft.value} />}
           </span>
           <Button kind="primary" icon={ArrowUp} label={t("Send")} disabled={!canSend} onClick={submit} />
         </div>

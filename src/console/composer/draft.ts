@@ -1,7 +1,7 @@
-import { effect, type Signal, signal } from "@preact/signals";
+import type { Signal } from "@preact/signals";
 import type { Attachment } from "../../store/schema/bus.ts";
 import { request } from "../core/api.ts";
-import { readStored, writeStored } from "../core/storage.ts";
+import { remembered } from "../core/storage.ts";
 
 export interface Draft {
   text: string;
@@ -9,18 +9,18 @@ export interface Draft {
   /** For the person's eyes only: no agent receives it. */
   isNote: boolean;
   isUrgent: boolean;
+  /** The message that it answers. */
+  replyTo?: { id: string; author: string; excerpt: string };
 }
 
 export const BLANK: Draft = { text: "", images: [], isNote: false, isUrgent: false };
 
 const drafts = new Map<string, Signal<Draft>>();
 
-/** What is being written in a thread. It outlives a change of thread, and a reload. */
+/** What is being written in a thread. It outlives a change of thread and a reload, and is the same in every tab. */
 export function draftOf(threadId: string): Signal<Draft> {
   const name = `draft.${threadId}`;
-  const draft = drafts.get(name) ?? signal(readStored<Draft>(name) ?? BLANK);
-  if (!drafts.has(name))
-    effect(() => writeStored(name, draft.value.text || draft.value.images.length ? draft.value : undefined));
+  const draft = drafts.get(name) ?? remembered(name, BLANK, ({ text, images }) => !text && !images.length);
   drafts.set(name, draft);
   return draft;
 }

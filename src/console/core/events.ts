@@ -44,11 +44,10 @@ async function deliver(queue: BusEvent[]): Promise<void> {
   }
 }
 
-async function read(hangUp: AbortController): Promise<void> {
-  const response = await request("/events", {
-    signal: hangUp.signal,
-    headers: lastId ? { "last-event-id": lastId } : {},
-  });
+const connect = ({ signal }: AbortController): Promise<Response> =>
+  request("/events", { signal, headers: lastId ? { "last-event-id": lastId } : {} });
+
+async function read(response: Response, hangUp: AbortController): Promise<void> {
   const reader = (response.body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();
   connection.value = "live";
   const queue: BusEvent[] = [];
@@ -87,13 +86,16 @@ export async function followEvents(): Promise<void> {
   for (let failures = 0; ; failures++) {
     hangUp = new AbortController();
     try {
+      // It is asked for beside the status to save a round trip, and again if its token turns out to be stale.
+      const early = connect(hangUp).catch(console.debug);
       await readStatus();
       if (status.value === "locked") return;
       failures = 0;
       tabs.postMessage(rank());
-      await read(hangUp);
+      await read((await early) ?? (await connect(hangUp)), hangUp);
     } catch (error) {
       console.debug("The event stream ended.", error);
+      hangUp.abort();
     }
     if (!isResting) connection.value = "lost";
     await new Promise<void>((resolve) => {

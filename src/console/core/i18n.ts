@@ -1,4 +1,4 @@
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { remembered } from "./storage.ts";
 
 export const LANGUAGES = { en: "English", zh: "中文", ja: "日本語" } as const;
@@ -16,13 +16,16 @@ export const language = computed(() => (languageChoice.value === "auto" ? ofBrow
 const areas: Messages[] = [];
 const translations = signal(new Map<string, string>());
 
-export async function loadLanguage(): Promise<void> {
+async function loadLanguage(): Promise<void> {
   const code = language.value;
-  const files = code === "en" ? [] : await Promise.all(areas.map((area) => area[code]()));
+  const files = await Promise.all(code === "en" ? [] : areas.map((area) => area[code]()));
   if (code !== language.value) return;
   document.documentElement.lang = code;
   translations.value = new Map(files.flatMap((file) => Object.entries(file.default)));
 }
+
+// The choice may also be made in another tab.
+effect(() => void loadLanguage().catch(console.warn));
 
 export function addMessages(area: Messages): Promise<void> {
   areas.push(area);

@@ -31,9 +31,24 @@ export function writeStored(
   }
 }
 
-/** A signal that this browser remembers. */
-export function remembered<Value>(name: string, fallback: Value): Signal<Value> {
-  const value = signal(readStored<Value>(name) ?? fallback);
-  effect(() => writeStored(name, value.value === fallback ? undefined : value.value));
-  return value;
+/** A signal that this browser remembers and its tabs share. A value that `isBlank` is not kept. */
+export function remembered<Value>(
+  name: string,
+  fallback: Value,
+  isBlank = (value: Value): boolean => value === fallback,
+): Signal<Value> {
+  let stored = readStored<Value>(name) ?? fallback;
+  const shared = signal(stored);
+  effect(() => {
+    // Writing back what another tab wrote could undo what it has written since.
+    if (shared.value === stored) return;
+    stored = shared.value;
+    writeStored(name, isBlank(stored) ? undefined : stored);
+  });
+  window.addEventListener("storage", ({ key }) => {
+    if (key !== `parley.${name}`) return;
+    stored = readStored<Value>(name) ?? fallback;
+    shared.value = stored;
+  });
+  return shared;
 }

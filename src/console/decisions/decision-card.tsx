@@ -12,7 +12,7 @@ import { busySeats } from "../state/team.ts";
 import { FileDiff } from "../text/diff.tsx";
 import { Button, classes } from "../ui/button.tsx";
 import { Scroller } from "../ui/fold.tsx";
-import { isTyping } from "../ui/keys.ts";
+import { isComposing, isStray, isTyping } from "../ui/keys.ts";
 import { lazy } from "../ui/lazy.tsx";
 import { Notice } from "../ui/states.tsx";
 
@@ -48,7 +48,7 @@ function Detail({ decision: { detail, agent_id } }: { decision: DecisionView }):
   ];
   return (
     <>
-      {text && <p class="verbatim">{text}</p>}
+      {text && <p class="verbatim">{revealed(text.replaceAll("\r\n", "\n"))}</p>}
       {verbatim.map(
         (each, at) =>
           each && (
@@ -58,13 +58,26 @@ function Detail({ decision: { detail, agent_id } }: { decision: DecisionView }):
           ),
       )}
       {diffs.map((diff, at) => (
-        <FileDiff key={at} diff={diff} root={root} />
+        <FileDiff key={at} diff={{ ...diff, path: revealed(diff.path) }} root={root} />
       ))}
     </>
   );
 }
 
-export function DecisionCard({ decision, showsThread }: { decision: DecisionView; showsThread: boolean }): VNode {
+/** Ticks the choice with that number, in the question that has the focus or else the first. */
+function pickChoice({ key, target, currentTarget }: KeyboardEvent): void {
+  const question = (target as Element).closest("fieldset") ?? (currentTarget as Element).querySelector("fieldset");
+  question?.querySelectorAll<HTMLElement>(".check input")[Number(key) - 1]?.click();
+}
+
+interface CardProps {
+  decision: DecisionView;
+  showsThread: boolean;
+  /** Until it is, the card takes no answer. */
+  isReady: boolean;
+}
+
+export function DecisionCard({ decision, showsThread, isReady }: CardProps): VNode {
   const { id, kind, title, fields, expires_at } = decision;
   // Agents list these in any order, and a digit should mean the same for all of them.
   const options = decision.options.toSorted((a, b) => ORDER.indexOf(a.kind ?? "") - ORDER.indexOf(b.kind ?? ""));
@@ -79,9 +92,13 @@ export function DecisionCard({ decision, showsThread }: { decision: DecisionView
   const Icon = ICONS.get(kind) ?? CircleQuestionMark;
 
   const usual = options.find((option) => option.kind === "allow_once") ?? options.find((option) => !option.kind);
+  // In a question the digits belong to its choices: 2 must mean the second of them, and never Skip.
+  const hasChoices = fields.some(({ type }) => type === "choice" || type === "choices");
+  const keyOf = (option: DecisionOption, at: number): string | undefined =>
+    hasChoices ? (option === usual ? "Enter" : undefined) : at < 9 ? String(at + 1) : undefined;
 
   async function answer(option: DecisionOption | undefined): Promise<void> {
-    if (!option || chosen) return;
+    if (!option || chosen || !isReady) return;
     setChosen(option.id);
     try {
       await api.post(path`/api/decisions/${id}`, { option: option.id, values });
@@ -92,10 +109,13 @@ export function DecisionCard({ decision, showsThread }: { decision: DecisionView
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.repeat || event.altKey) return;
-    if (event.ctrlKey || event.metaKey) {
-      if (event.key === "Enter") void answer(usual);
-    } else if (!isTyping(event)) void answer(options[Number(event.key) - 1]);
+    if (!isReady || event.repeat || event.altKey || isComposing(event)) return;
+    const isModified = event.ctrlKey || event.metaKey;
+    if (event.key === "Enter") {
+      if (isModified || (hasChoices && (event.target as Element).matches(".decision, input"))) void answer(usual);
+    } else if (isModified || isTyping(event) || isStray(event)) return;
+    else if (hasChoices) pickChoice(event);
+    else void answer(options[Number(event.key) - 1]);
   }
 
   return (
@@ -119,14 +139,15 @@ export function DecisionCard({ decision, showsThread }: { decision: DecisionView
             key={option.id}
             class={classes(option === usual && "urgent")}
             busy={chosen === option.id}
-            aria-keyshortcuts={String(at + 1)}
+            aria-disabled={!isReady}
+            aria-keyshortcuts={keyOf(option, at)}
             // The second click of a double click would land on the decision that has moved up into this one's place.
             onClick={({ detail }) => detail < 2 && void answer(option)}
           >
             {t(option.label)}
-            {at < 9 && (
+            {keyOf(option, at) && (
               <span class="key" aria-hidden="true">
-                <kbd>{at + 1}</kbd>
+                <kbd>{keyOf(option, at)}</kbd>
               </span>
             )}
           </Button>

@@ -4,7 +4,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { WorktreeView } from "../../team/worktrees/views.ts";
 import { t } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
-import { DecisionCard } from "../decisions/decision-card.tsx";
+import { DecisionList } from "../decisions/decision-list.tsx";
 import { WorktreeRow } from "../people/worktree-row.tsx";
 import { setNotifications } from "../settings/preferences.tsx";
 import { decisions, wantsNotifications } from "../state/decisions.ts";
@@ -40,9 +40,7 @@ export function NeedsYou(): VNode {
         // biome-ignore lint/a11y/noStaticElementInteractions: it moves the focus among the cards inside
         <div class="stack" ref={list} onKeyDown={onKeyDown}>
           <p class="hint wide-only">{t("Press a number to answer, and ↑ or ↓ to move.")}</p>
-          {open.map((decision) => (
-            <DecisionCard key={decision.id} decision={decision} showsThread />
-          ))}
+          <DecisionList list={open} />
         </div>
       ) : (
         <Empty

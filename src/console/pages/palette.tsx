@@ -26,7 +26,7 @@ import { openAddAgent, openNewThread } from "../people/open.tsx";
 import { settingsPages } from "../settings/settings.tsx";
 import { openShortcuts } from "../shortcuts.tsx";
 import { ThreadMark } from "../sidebar/thread-list.tsx";
-import { listedThreads } from "../state/threads.ts";
+import { knownThread, listedThreads } from "../state/threads.ts";
 import { threadActions } from "../thread/thread-menu.tsx";
 import { currentRoom } from "../thread/thread-page.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -92,7 +92,7 @@ export function Palette({ onClose }: { onClose(): void }): VNode {
   const asEntry = (thread: ThreadView): Entry => ({
     icon: <ThreadMark thread={thread} />,
     label: thread.topic,
-    hint: baseName(thread.workspace ?? ""),
+    hint: thread.parent_id ? knownThread(thread.parent_id)?.topic : baseName(thread.workspace ?? ""),
     run: () => navigate(threadUrl(thread.id)),
   });
   // What the bus finds comes late, so it goes below what can already be chosen.

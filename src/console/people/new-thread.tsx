@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { ThreadView } from "../../bus/threads.ts";
 import type { TemplateSeat } from "../../store/schema/bus.ts";
 import { BLANK, draftOf } from "../composer/draft.ts";
 import { api, path } from "../core/api.ts";
 import { t } from "../core/i18n.ts";
 import { embedding, navigate, threadUrl } from "../core/router.ts";
+import { remembered } from "../core/storage.ts";
+import { readyAdapters } from "../state/team.ts";
 import { recentWorkspaces } from "../state/threads.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Select, TextField } from "../ui/fields.tsx";
@@ -17,6 +19,9 @@ import { openNewTemplate, useTemplates } from "./template-dialog.tsx";
 
 const TOPIC_LENGTH = 80;
 
+/** It outlives the dialog, which Escape or a link to the agents closes. */
+const firstMessage = remembered("first-message", "");
+
 function topicOf(message: string): string {
   const line = message.trim().split("\n")[0] ?? "";
   return line.length > TOPIC_LENGTH ? `${line.slice(0, TOPIC_LENGTH).toWellFormed()}…` : line;
@@ -24,11 +29,13 @@ function topicOf(message: string): string {
 
 export function NewThreadDialog({ start, onClose }: { start: ThreadStart; onClose(): void }): VNode {
   const templates = useTemplates().data ?? [];
-  const [message, setMessage] = useState("");
+  const message = firstMessage.value;
   const [topic, setTopic] = useState("");
-  const [workspace, setWorkspace] = useState(
-    start.workspace ?? embedding.get("workspace") ?? recentWorkspaces.value[0] ?? "",
-  );
+  const [chosen, setWorkspace] = useState(start.workspace ?? embedding.get("workspace"));
+  // The threads may still be on their way. Once it is shown, the suggestion must not change under the person.
+  const latest = useRef<string>(undefined);
+  latest.current ??= recentWorkspaces.value[0];
+  const workspace = chosen ?? latest.current ?? "";
   const [templateId, setTemplateId] = useState(start.template ?? "");
   /** Undefined while the team is the template's. */
   const [ownSeats, setOwnSeats] = useState<TemplateSeat[] | undefined>(
@@ -56,6 +63,7 @@ export function NewThreadDialog({ start, onClose }: { start: ThreadStart; onClos
     // The thread exists now. If the rest fails, the message is waiting in its composer.
     const draft = draftOf(id);
     draft.value = { ...BLANK, text: message };
+    firstMessage.value = "";
     await attempt(async () => {
       for (const seat of ownSeats ?? []) await api.post(path`/api/threads/${id}/seats`, seat);
       if (message.trim()) await api.post(path`/api/threads/${id}/messages`, { content: message });
@@ -72,7 +80,7 @@ export function NewThreadDialog({ start, onClose }: { start: ThreadStart; onClos
         placeholder={t("What should the team do?")}
         rows={3}
         value={message}
-        onChange={setMessage}
+        onChange={(text) => (firstMessage.value = text)}
         autofocus
       />
       <div class="columns">
@@ -92,6 +100,9 @@ export function NewThreadDialog({ start, onClose }: { start: ThreadStart; onClos
       </div>
       <FolderPicker label={t("Folder")} value={workspace} onChange={setWorkspace} />
       <TeamEditor seats={seats} onChange={setOwnSeats} />
+      {!seats.length && readyAdapters.value.length > 0 && (
+        <p class="hint">{t("Add an agent, or nobody answers until you mention one.")}</p>
+      )}
       {ownSeats && ownSeats.length > 1 && (
         <p class="hint">
           {t("The first agent is the lead: it answers when you address nobody.")}{" "}

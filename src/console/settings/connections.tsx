@@ -116,11 +116,28 @@ function KnownAgents(): VNode | null {
   );
 }
 
+async function showSignInLink(): Promise<void> {
+  const { code } = await api.post<{ code: string }>("/api/sign-in/links");
+  openDialog((close) => (
+    <Dialog title={t("Sign in another browser")} onClose={close}>
+      <div class="stack">
+        <p>{t("Open this link there, or paste it into the sign-in form. It works once, within 10 minutes.")}</p>
+        <Snippet text={`${location.origin}/#sign-in=${code}`} />
+      </div>
+    </Dialog>
+  ));
+}
+
 export function Connections(): VNode {
   return (
     <>
       <Connect />
       <Tokens />
+      <Section
+        title={t("Sign in another browser")}
+        text={t("Such as your phone's. It can then do all that you can.")}
+        actions={<Button onClick={showSignInLink}>{t("Make a link")}</Button>}
+      />
       <KnownAgents />
     </>
   );

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { LANGUAGES, languageChoice, loadLanguage, t } from "../core/i18n.ts";
+import { LANGUAGES, languageChoice, t } from "../core/i18n.ts";
 import { isOperator, signOut, status } from "../core/session.ts";
 import { themeChoice } from "../core/theme.ts";
 import { SignIn } from "../pages/sign-in.tsx";
@@ -61,10 +61,7 @@ export function Preferences(): VNode {
               label={t("Language")}
               value={languageChoice.value}
               options={languages}
-              onChange={(code) => {
-                languageChoice.value = code;
-                void attempt(loadLanguage);
-              }}
+              onChange={(code) => (languageChoice.value = code)}
             />
           </SettingRow>
           <SettingRow name={t("Notifications")} hint={t("When something needs you while you are in another window.")}>

@@ -81,7 +81,8 @@ export const onThreadChange = (keep: (thread: ThreadView) => void): Handlers => 
 
 function readPage(more: Record<string, string> = {}): Promise<ThreadPage<ThreadView>> {
   const query = new URLSearchParams({ order: "activity", limit: String(PAGE), ...more });
-  if (filter.value !== "all" && filter.value !== "unread") query.set("status", filter.value);
+  if (filter.value === "unread") query.set("unread", "true");
+  else if (filter.value !== "all") query.set("status", filter.value);
   if (topicFilter.value.trim()) query.set("topic", topicFilter.value.trim());
   return api.get(`/api/threads?${query}`);
 }

@@ -5,6 +5,8 @@ import { upsert, without } from "../core/lists.ts";
 import { mirror } from "../core/mirror.ts";
 
 const PAGE = 30;
+/** A thread opens with no more messages than fill the screen, if each is this high. The rest follow once it shows. */
+const SHORTEST_PX = 60;
 /** However long the thread is, and however far it is paged, no more than this are held and shown. */
 const MOST = 150;
 
@@ -36,7 +38,8 @@ export function createMessageWindow(threadId: string, firstSeq: number | undefin
     const nothing = { list: [], hasMore: false };
     if (centre !== undefined)
       return Promise.all([page(`before_seq=${centre}`, PAGE / 2), page(`after_seq=${centre - 1}`)]);
-    if (isFollowing.peek() || !first) return [await page("newest=true"), nothing];
+    if (!first) return [await page("newest=true", Math.ceil(window.innerHeight / SHORTEST_PX) || PAGE), nothing];
+    if (isFollowing.peek()) return [await page("newest=true"), nothing];
     // After a reconnection the reader keeps the place.
     return [{ list: [], hasMore: hasOlder.peek() }, await page(`after_seq=${first.seq - 1}`, MOST)];
   }

@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { MessageView } from "../../bus/message-view.ts";
 import { FinishedTurn } from "../card/finished-turn.tsx";
+import { draftOf } from "../composer/draft.ts";
 import { api, path } from "../core/api.ts";
 import { dateTimeOf, timeOf } from "../core/format.ts";
 import { t } from "../core/i18n.ts";
@@ -35,7 +36,7 @@ const HistoryDialog = lazy(async () => (await import("./editing.tsx")).HistoryDi
 
 const REACTIONS = ["👍", "👎", "✅", "👀", "🎉", "❓"];
 
-export const authorOf = ({ author, author_kind }: MessageView): string =>
+const authorOf = ({ author, author_kind }: MessageView): string =>
   author_kind === "operator" ? operatorName() : author;
 
 const showHistory = ({ id }: MessageView): void => openDialog((close) => <HistoryDialog id={id} onClose={close} />);
@@ -52,6 +53,13 @@ function react({ id, reactions }: MessageView, reaction: string): Promise<unknow
   return isMine
     ? api.delete(path`/api/messages/${id}/reactions/${reaction}`)
     : api.post(path`/api/messages/${id}/reactions`, { reaction });
+}
+
+function reply(room: Room, message: MessageView): void {
+  const draft = draftOf(room.id);
+  const replyTo = { id: message.id, author: authorOf(message), excerpt: message.content.slice(0, 200) };
+  draft.value = { ...draft.value, replyTo };
+  document.querySelector<HTMLElement>(".composer textarea")?.focus({ preventScroll: true });
 }
 
 function Reactions({ message }: { message: MessageView }): VNode {
@@ -105,13 +113,7 @@ function Actions({ room, message, edit }: Props & { edit(): void }): VNode {
             label={t("React")}
             items={REACTIONS.map((label) => ({ label, run: () => react(message, label) }))}
           />
-          <Button
-            kind="ghost"
-            small
-            icon={CornerUpLeft}
-            label={t("Reply")}
-            onClick={() => (room.replyTo.value = message)}
-          />
+          <Button kind="ghost" small icon={CornerUpLeft} label={t("Reply")} onClick={() => reply(room, message)} />
         </>
       )}
       <Menu

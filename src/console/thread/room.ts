@@ -1,5 +1,4 @@
 import { computed, effect, signal } from "@preact/signals";
-import type { MessageView } from "../../bus/message-view.ts";
 import type { ParticipantView } from "../../bus/participants.ts";
 import type { ThreadView } from "../../bus/threads.ts";
 import type { SeatView, TurnView } from "../../team/views.ts";
@@ -117,8 +116,6 @@ export function openRoom(id: string, firstSeq: number | undefined) {
     messages,
     turns: computed(() => turns?.list.value ?? []),
     turnOf: (turnId: string): TurnView | undefined => latestTurns.value.get(turnId) ?? olderTurns.value.get(turnId),
-    /** The message that the composer is answering. */
-    replyTo: signal<MessageView | undefined>(undefined),
     close(): void {
       for (const stop of stops) stop?.();
     },

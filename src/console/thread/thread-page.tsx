@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { CornerLeftUp, Folder, MessageSquareOff, Square, Users } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ThreadView } from "../../bus/threads.ts";
 import { Composer } from "../composer/composer.tsx";
 import { ApiError, api } from "../core/api.ts";
@@ -10,13 +10,14 @@ import { t } from "../core/i18n.ts";
 import { navigate, threadUrl } from "../core/router.ts";
 import { isOperator } from "../core/session.ts";
 import { remembered } from "../core/storage.ts";
-import { DecisionCard } from "../decisions/decision-card.tsx";
+import { DecisionList } from "../decisions/decision-list.tsx";
 import { SignInNotice } from "../pages/sign-in.tsx";
 import { TeamPanel } from "../people/panel.tsx";
 import { decisions } from "../state/decisions.ts";
 import { busySeats } from "../state/team.ts";
 import { hasEnded, isWithin } from "../state/threads.ts";
 import { Button } from "../ui/button.tsx";
+import { isTouch } from "../ui/keys.ts";
 import { Menu } from "../ui/menu.tsx";
 import { PageBar } from "../ui/page.tsx";
 import { Empty, Failed, Loading, Notice } from "../ui/states.tsx";
@@ -52,12 +53,19 @@ function Dock({ room, thread }: Props): VNode {
   const isArchived = thread.status === "archived";
   const reopen = (): Promise<unknown> =>
     isArchived ? api.post(`${room.url}/unarchive`) : api.post(`${room.url}/state`, { state: "discuss" });
+
+  // A decision that is answered takes the focus with it. It goes on to the next one, and at last to the message box.
+  const dock = useRef<HTMLDivElement>(null);
+  const focused = document.activeElement?.closest(".decision");
+  useLayoutEffect(() => {
+    if (focused?.isConnected === false && !isTouch)
+      dock.current?.querySelector<HTMLElement>(".decision, .composer textarea")?.focus();
+  });
+
   return (
-    <div class="dock">
+    <div class="dock" ref={dock}>
       <div class="dock-decisions" aria-live="polite">
-        {open.map((decision) => (
-          <DecisionCard key={decision.id} decision={decision} showsThread={decision.thread_id !== room.id} />
-        ))}
+        <DecisionList list={open} threadId={room.id} />
       </div>
       {!isOperator.value && <SignInNotice />}
       {isOperator.value && !hasEnded(thread) && <Composer room={room} />}

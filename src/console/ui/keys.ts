@@ -4,6 +4,22 @@ export const isComposing = (event: KeyboardEvent): boolean => event.isComposing 
 export const isTyping = ({ target }: KeyboardEvent): boolean =>
   target instanceof Element && target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
 
+/** Keys this close together are one run of typing. */
+const TYPING_GAP_MS = 1500;
+let strayAt = Number.NEGATIVE_INFINITY;
+
+/** Whether words are being typed with the focus outside any box, so that their letters and digits are no commands. */
+export const isStray = ({ key, timeStamp }: KeyboardEvent): boolean =>
+  key.length === 1 && timeStamp - strayAt < TYPING_GAP_MS;
+
+/** Takes each key that nothing has used. A letter starts a stray run, and any character keeps it going. */
+export function noteStray(event: KeyboardEvent): void {
+  if (/^\p{L}$/u.test(event.key) || isStray(event)) strayAt = event.timeStamp;
+}
+
+/** On a phone Enter makes a new line, and focusing a box would bring up the keyboard. */
+export const isTouch = matchMedia("(pointer: coarse)").matches;
+
 export const MODIFIER = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl ";
 
 /** Where an arrow key moves to in a list that wraps round, or undefined for any other key. */
