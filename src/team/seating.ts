@@ -34,8 +34,8 @@ export const NewSeat = v.object({
 export const EditSeat = v.object({
   id: v.string(),
   permissions: v.optional(v.picklist(POLICIES)),
-  role: v.optional(v.nullable(Role)),
-  workspace: v.optional(v.nullable(text(4096))),
+  role: v.nullish(Role),
+  workspace: v.nullish(text(4096)),
   lead: v.optional(described(v.boolean(), "Whether the operator's messages that address nobody wake it")),
   options: v.optional(Options),
 });
