@@ -23,6 +23,7 @@ import { startUpkeep } from "./upkeep.ts";
 import { createWakes } from "./wakes.ts";
 import { createWaking } from "./waking.ts";
 import { createWebhook } from "./webhook.ts";
+import { followHome } from "./worktrees/moved-home.ts";
 import { createWorktrees } from "./worktrees/worktrees.ts";
 
 export type { TeamOptions };
@@ -65,6 +66,7 @@ export function createTeam(options: TeamOptions) {
   const delegation = createDelegation(options, { ...parts, questions });
   const webhook = createWebhook({ ...options, isBusy: roster.isBusy });
   startUpkeep(options, parts);
+  followHome(options, seats);
   scheduler.resume();
 
   return {
