@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { Agent, Thread } from "../bus/context.ts";
-import type { Decision } from "../bus/decisions.ts";
+import type { Decision, Found } from "../bus/decisions.ts";
 import { SYSTEM } from "../bus/messages.ts";
 import { tidy } from "../bus/names.ts";
-import { requireOpen } from "../bus/threads.ts";
+import { isOpen, requireOpen } from "../bus/threads.ts";
 import { ParleyError } from "../errors.ts";
 import { described, isRecord, text, words } from "../input.ts";
 import { cutToBytes, LIMITS } from "../limits.ts";
@@ -112,6 +112,12 @@ export function createQuestions({ store, bus }: TeamOptions, { seats, turns, wak
     messages.append(thread, { ...SYSTEM, content, metadata: { question_id: id, handoff_target: agentId } });
   });
   events.on("decision.closed", ({ id }) => waiters.wake(id));
+  // An ended thread shows no decisions, so nobody would answer.
+  for (const event of ["thread.state", "thread.deleted"] as const)
+    events.on(event, ({ id }) => {
+      const thread = threads.find(id);
+      if (!thread || !isOpen(thread)) waiters.wake(id);
+    });
   controls.onStop((seat) => {
     for (const { id } of openOf(seat.id, threads.findByKey(seat.threadKey))) decisions.withdraw(id);
   });
@@ -128,16 +134,19 @@ export function createQuestions({ store, bus }: TeamOptions, { seats, turns, wak
       if (!question_id && !questions)
         throw new ParleyError("INVALID_ARGUMENT", "questions is required", { field: "questions" });
       const id = question_id || (await store.write(() => open(agent, threads.get(thread.id), questions ?? []))).id;
-      function read(): Decision {
-        const decision = decisions.find(id)?.decision;
-        if (decision && isAsked(decision) && decision.agentId === agent.id) return decision;
-        throw new ParleyError("NOT_FOUND", `You have no question with the id ${id.slice(0, 80)}.`);
+      function read(): Found {
+        const found = decisions.find(id);
+        if (!found || !isAsked(found.decision) || found.decision.agentId !== agent.id)
+          throw new ParleyError("NOT_FOUND", `You have no question with the id ${id.slice(0, 80)}.`);
+        if (found.decision.status === "open") requireOpen(found.thread);
+        return found;
       }
       const seat = seats.find(agent.id);
-      if (read().status === "open") await waiters.until([id], signal);
+      const asked = read();
+      if (asked.decision.status === "open") await waiters.until([id, asked.thread.id], signal);
       // The answer came between two calls and was posted too, but needs no turn of its own now.
       else if (seat) await store.write(() => wakes.dropAnswer(seat, id));
-      return view(read());
+      return view(read().decision);
     },
 
     close: waiters.close,

@@ -49,6 +49,19 @@ test("a seat's questions are one decision, whose answers it gets in the same cal
   expect(more).toEqual([]);
 });
 
+test.each([
+  ["POST", "/archive"],
+  ["DELETE", ""],
+])("an agent stops waiting for an answer when the thread ends by %s", async (method, route) => {
+  const team = await startTeam();
+  const mcp = await connectMcp(team.bus.url);
+  const { reply_token } = await mcp.json("bus_connect", { thread_id: team.thread });
+  const asked = mcp.json("ask_user_question", { reply_token, questions });
+  await team.decision("question");
+  await team.operator.send(method, team.path + route);
+  expect((await asked).error).toBe("THREAD_CLOSED");
+});
+
 test("a question outlasts its call and a restart, and its answer then comes as a message", async () => {
   const team = await startTeam();
   const mcp = await connectMcp(team.bus.url, { kind: "2.x on 2026" });
