@@ -48,7 +48,7 @@ export function postAfterword({ bus }: TeamOptions, seat: Seat | undefined, text
 }
 
 /** An agent reports its session's cost so far, and starts again from 0 in a new session, or in a new process. */
-function costAfter(seat: Seat, usage: Usage | null | undefined): Partial<Seat> {
+export function costAfter(seat: Seat, usage: Usage | null | undefined): Partial<Seat> {
   if (!usage?.cost || !(usage.cost.amount >= 0)) return {};
   const { amount, currency } = usage.cost;
   const added = amount >= seat.sessionCost ? amount - seat.sessionCost : amount;

@@ -1,4 +1,5 @@
 import type { BusServer, Session } from "../adapters/acp/session-types.ts";
+import type { Launch } from "../adapters/launch.ts";
 import { userHome } from "../home.ts";
 import { SELF } from "../self.ts";
 import type { Claims } from "./claims/claims.ts";
@@ -13,6 +14,8 @@ import type { SeatView } from "./views.ts";
 
 /** An agent answers `session/new` before it has connected to its MCP servers, and would take a prompt without them. */
 const CONNECT_MS = 2000;
+/** For an agent that may well ignore its MCP servers, and would be late with each first answer. */
+const DOUBTFUL_CONNECT_MS = 300;
 
 interface Process {
   folder: string;
@@ -20,6 +23,8 @@ interface Process {
   abort: AbortController;
   opened: Promise<Session>;
   session?: Session;
+  /** What it was started with. */
+  launch?: Launch;
   /** The bus's tools, once it has listed them. */
   tools?: string[];
   onToolsListed?(): void;
@@ -43,11 +48,14 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
   const { seats, masks } = parts;
   const live = new Map<string, Process>();
   const leaving = new Map<string, Promise<void>>();
+  /** By adapter: whether its program last listed the bus's tools. */
+  const connects = new Map<string, boolean>();
 
   bus.events.on("seat.tools_listed", ({ agent_id, tools }) => {
     const process = live.get(agent_id);
     if (!process) return;
     process.tools = tools;
+    if (process.launch) connects.set(process.launch.adapterId, true);
     process.onToolsListed?.();
     seats.changed(agent_id);
   });
@@ -70,9 +78,14 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
     inBackground(options, "Saving a seat's options", saved);
   }
 
-  function toolsListed(process: Process): Promise<void> {
+  function toolsListed(process: Process, adapter: string): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, CONNECT_MS);
+    const isExpected = connects.get(adapter) ?? adapters.find(adapter)?.source !== "manual";
+    function giveUp(): void {
+      connects.set(adapter, false);
+      resolve();
+    }
+    const timer = setTimeout(giveUp, isExpected ? CONNECT_MS : DOUBTFUL_CONNECT_MS);
     process.onToolsListed = resolve;
     process.abort.signal.addEventListener("abort", () => resolve());
     return promise.finally(() => clearTimeout(timer));
@@ -87,6 +100,7 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
     signal.throwIfAborted();
     masks.learn(launch);
     const process = own();
+    process.launch = launch;
     const session = await openSession({
       launch,
       signal,
@@ -118,7 +132,7 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
         closed: () => void (live.get(seat.id) === process && release(seat.id)),
       },
     });
-    if (session.busTransport && !process.tools) await toolsListed(process);
+    if (session.busTransport && !process.tools) await toolsListed(process, seat.adapter);
     process.session = session;
     if (!signal.aborted) remember(seat.id, session);
     return session;
@@ -145,6 +159,11 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
     return gone;
   }
 
+  /** False once its adapter has been upgraded or uninstalled, or has another command, variables or MCP servers. */
+  async function isCurrent({ launch }: Process): Promise<boolean> {
+    return !launch || Bun.deepEquals(launch, await adapters.launch(launch.adapterId).catch(() => undefined));
+  }
+
   /** Resolves when the processes that are ending have ended, and so write no more. */
   const drained = async (): Promise<void> => void (await Promise.all(leaving.values()));
 
@@ -159,7 +178,7 @@ export function createProcesses(options: TeamOptions, parts: Parts) {
     async open(seat: Seat, place: Place): Promise<Session> {
       const old = live.get(seat.id);
       clearTimeout(old?.idleTimer);
-      if (old?.folder === place.folder && old.session?.alive !== false) return old.opened;
+      if (old?.folder === place.folder && (await isCurrent(old)) && old.session?.alive !== false) return old.opened;
       void release(seat.id);
       const abort = new AbortController();
       const opened = start(seat, place, () => process, abort.signal);

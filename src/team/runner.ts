@@ -12,7 +12,6 @@ import type { Processes } from "./processes.ts";
 import type { Prompt, Prompts, Reading } from "./prompt.ts";
 import type { Reported, Seats } from "./seats.ts";
 import { commandIn } from "./slash-commands.ts";
-import type { Transcripts } from "./transcripts.ts";
 import type { Turns } from "./turns.ts";
 
 export interface Failure {
@@ -43,6 +42,9 @@ export interface Outcome {
 const CUT_OFF = "The bus stopped during this turn. Retry to go on.";
 const INTERRUPTED: Failure = { kind: "interrupted", summary: CUT_OFF, message: CUT_OFF };
 
+/** Of a turn that was running when the bus last ended. */
+export const LEFT_BEHIND: Outcome = { status: "failed", text: "", failure: INTERRUPTED, timeMs: 0 };
+
 const unstarted = (): Outcome => ({ status: "cancelled", text: "" });
 
 interface Run {
@@ -61,16 +63,12 @@ interface Parts {
   processes: Processes;
   prompts: Prompts;
   masks: Masks;
-  transcripts: Transcripts;
 }
 
 export type Runner = ReturnType<typeof createRunner>;
 
 /** Takes one turn from its prompt to its outcome. */
-export function createRunner(
-  options: TeamOptions,
-  { seats, turns, folders, processes, prompts, transcripts, masks }: Parts,
-) {
+export function createRunner(options: TeamOptions, { seats, turns, folders, processes, prompts, masks }: Parts) {
   const { bus, store, log } = options;
   const runs = new Map<string, Run>();
   const prompted = new WeakSet<Session>();
@@ -169,18 +167,5 @@ export function createRunner(
     },
 
     snapshot: (turnId: string): ReturnType<CardFeed["snapshot"]> | undefined => runs.get(turnId)?.feed.snapshot(),
-
-    /** What is left of a turn that was running when the bus last ended. */
-    async salvage(turn: Turn): Promise<Outcome> {
-      const kept = await transcripts.read(turn).catch((error) => log.warn("A turn could not be read back", error));
-      return {
-        status: "failed",
-        text: "",
-        failure: INTERRUPTED,
-        timeMs: 0,
-        toolCalls: kept?.toolCalls,
-        usage: kept?.card.usage,
-      };
-    },
   };
 }

@@ -1,13 +1,14 @@
 import type { Message, Thread } from "../bus/context.ts";
 import { isOpen } from "../bus/threads.ts";
 import { inBackground, type Seat, type TeamOptions, type Turn } from "./context.ts";
-import { createEndings } from "./endings.ts";
+import { costAfter, createEndings } from "./endings.ts";
 import { type Folders, folderOf } from "./folders.ts";
 import type { Pausing } from "./pausing.ts";
 import type { Prompts } from "./prompt.ts";
-import type { Outcome, Runner } from "./runner.ts";
+import { LEFT_BEHIND, type Outcome, type Runner } from "./runner.ts";
 import { reportedBy, type Seats } from "./seats.ts";
 import { commandIn } from "./slash-commands.ts";
+import type { Transcripts } from "./transcripts.ts";
 import { type Turns, turnView } from "./turns.ts";
 import type { Wakes } from "./wakes.ts";
 
@@ -22,6 +23,7 @@ interface Parts {
   pausing: Pausing;
   prompts: Prompts;
   runner: Runner;
+  transcripts: Transcripts;
 }
 
 type EndHook = (turn: Turn, thread: Thread) => void;
@@ -34,7 +36,7 @@ export type Scheduler = ReturnType<typeof createScheduler>;
  */
 export function createScheduler(options: TeamOptions, parts: Parts) {
   const { store, bus, log } = options;
-  const { seats, turns, wakes, folders, pausing, prompts, runner } = parts;
+  const { seats, turns, wakes, folders, pausing, prompts, runner, transcripts } = parts;
   const { threads, presence, events } = bus;
   const end = createEndings(options, parts);
   const hooks: EndHook[] = [];
@@ -84,7 +86,10 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
     store.afterCommit(() => {
       if (isClosing) return;
       presence.setWorking(seat.id, thread.id, true);
-      save(turn, runner.run(turn, seat, thread, reading));
+      track(
+        turn,
+        runner.run(turn, seat, thread, reading).then((outcome) => saveWhenPossible(turn, outcome)),
+      );
     });
   }
 
@@ -137,9 +142,21 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
     }
   }
 
-  function save(turn: Turn, outcome: Promise<Outcome>): void {
-    const saved = outcome
-      .then((ending) => saveWhenPossible(turn, ending))
+  /** Fails a turn that the last run left behind at once, and then reads from its transcript what it had used. */
+  async function salvage(turn: Turn): Promise<void> {
+    await saveWhenPossible(turn, LEFT_BEHIND);
+    if (!turns.find(turn.id)) return;
+    const { card, toolCalls } = await transcripts.read(turn);
+    await store.write(() => {
+      const seat = seats.findEvenRemoved(turn.seatId);
+      if (!seat) return;
+      turns.update(turn.id, { toolCalls, usage: card.usage });
+      seats.update(seat.id, costAfter(seat, card.usage));
+    });
+  }
+
+  function track(turn: Turn, saving: Promise<void>): void {
+    const saved = saving
       .catch((error) => log.warn("The end of a turn could not be stored", error))
       .finally(() => {
         runner.forget(turn.id);
@@ -156,7 +173,7 @@ export function createScheduler(options: TeamOptions, parts: Parts) {
 
     /** Fails the turns that the last run of the bus left behind, and takes up its wakes. */
     resume(): void {
-      for (const turn of turns.running()) save(turn, runner.salvage(turn));
+      for (const turn of turns.running()) track(turn, salvage(turn));
       const keys = new Set(wakes.seatIds().flatMap((id) => seats.find(id)?.threadKey ?? []));
       for (const key of keys)
         inBackground(

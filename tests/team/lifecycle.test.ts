@@ -30,6 +30,29 @@ test("an idle seat gives up its process, and resumes its session with its option
   expect(await team.messages()).toHaveLength(4);
 });
 
+test("a seat starts again, in the same session, when its adapter's variables or servers have changed", async () => {
+  const team = await startTeam();
+  const ann = await team.seat("ann");
+  await team.say("one");
+  await team.operator.patch("/api/adapters/ann", { name: "Ann" });
+  await team.say("two");
+  expect(ann.pids()).toHaveLength(1);
+  await team.operator.patch("/api/adapters/ann", { env: { API_KEY: "a-new-key" } });
+  await team.say("three");
+  expect(ann.pids()).toHaveLength(2);
+  await team.operator.post("/api/mcp-servers", { name: "more", command: "/bin/true", adapters: ["ann"] });
+  expect(await team.say("four")).toEqual(["ann: Hello from ann"]);
+  expect(ann.pids()).toHaveLength(3);
+  expect([ann.received("session/new").length, ann.received("session/load").length]).toEqual([1, 2]);
+});
+
+test("null takes away a seat's role and its own workspace", async () => {
+  const team = await startTeam();
+  const ann = await team.seat("ann", { steps: [{ echo: "cwd" }] }, { role: "Review", workspace: scratch() });
+  expect((await team.operator.patch(`/api/seats/${ann.id}`, { role: null, workspace: null })).role).toBeNull();
+  expect(await team.say("where?")).toEqual([`ann: ${team.workspace}`]);
+});
+
 test("an option is set at once on a running seat", async () => {
   const team = await startTeam();
   const ann = await team.seat("ann", { options: "modes", steps: [{ echo: "options" }] });
@@ -127,9 +150,9 @@ test.each(["stop", "kill"] as const)(
     await bus[how]();
     await gone(ann);
     await bus.restart();
-    await team.settled();
     const [turn] = await team.turns();
-    expect(turn).toMatchObject({ status: "failed", error_kind: "interrupted", tool_calls: 1, message_seq: 2 });
+    expect(turn).toMatchObject({ status: "failed", error_kind: "interrupted", message_seq: 2 });
+    await until(async () => (await team.turns())[0].tool_calls === 1);
     expect((await bus.operator.get(`/api/turns/${turn.id}`)).card.parts[0].text).toBe("so far");
     expect(await team.decisions()).toEqual([]);
     await bus.operator.post(`/api/seats/${ann.id}/retry`);
