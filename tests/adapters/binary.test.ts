@@ -35,12 +35,22 @@ const TREE: Item[] = [
   { name: "app/lib/data.txt", text: "sibling " },
 ];
 
-test.each([
-  ["tar.gz", () => tarGz(TREE)],
-  ["tar.bz2", async () => bzip2(await tar(TREE))],
-  ["tar", () => tar(TREE)],
-  ["zip", async () => zip(TREE)],
-])("a %s archive keeps its sibling files, links and modes, and cmd may have backslashes", async (_, make) => {
+const MISSING = ["bzip2", "zip"].filter((program) => !Bun.which(program));
+if (MISSING.length && process.env.CI) throw new Error(`These tests need ${MISSING.join(" and ")}.`);
+if (MISSING.length) console.warn(`Archives that need ${MISSING.join(" or ")} are left out. Install it to test them.`);
+
+/** The cases whose archive this machine has the program to make. */
+const makeable = <Case extends unknown[]>(cases: Case[]): Case[] =>
+  cases.filter(([name]) => !MISSING.some((program) => (program === "zip" ? /^zip -/ : /bz2|-cjf/).test(String(name))));
+
+test.each(
+  makeable([
+    ["tar.gz", () => tarGz(TREE)],
+    ["tar.bz2", async () => bzip2(await tar(TREE))],
+    ["tar", () => tar(TREE)],
+    ["zip", async () => zip(TREE)],
+  ]),
+)("a %s archive keeps its sibling files, links and modes, and cmd may have backslashes", async (_, make) => {
   const archive = await make();
   const sha256 = Bun.SHA256.hash(archive, "hex").toUpperCase();
   const shop = await withArchive(archive, { cmd: "./app\\bin\\agent", sha256 });
@@ -51,7 +61,7 @@ test.each([
   expect(await events.first("adapter.progress", ({ step }) => step === "unpacking")).toMatchObject({ id: "mine" });
 });
 
-test("bzip2 of several blocks and streams is read whole", async () => {
+test.skipIf(MISSING.includes("bzip2"))("bzip2 of several blocks and streams is read whole", async () => {
   const text = Buffer.from(crypto.getRandomValues(new Uint8Array(65_536)))
     .toString("hex")
     .repeat(10);
@@ -66,12 +76,14 @@ test("bzip2 of several blocks and streams is read whole", async () => {
   expect((await shop.output()) === text).toBe(true);
 });
 
-test.each([
-  ["tar --format=v7 -czf out agent données"],
-  ["ln agent twin && tar -czf out agent twin données agent twin"],
-  ["tar -cjf out agent données && head -c 700 /dev/zero >> out"],
-  ["zip -q - agent données > out"],
-])("an archive made by `%s` is unpacked", async (line) => {
+test.each(
+  makeable([
+    ["tar --format=v7 -czf out agent données"],
+    ["ln agent twin && tar -czf out agent twin données agent twin"],
+    ["tar -cjf out agent données && head -c 700 /dev/zero >> out"],
+    ["zip -q - agent données > out"],
+  ]),
+)("an archive made by `%s` is unpacked", async (line) => {
   const folder = folderWith({ agent: '#!/bin/sh\ncat "$(dirname "$0")/données"', données: "sibling" });
   await Bun.$`sh -c ${line}`.cwd(folder).env({ PATH: Bun.env.PATH });
   const shop = await withArchive(await Bun.file(join(folder, "out")).bytes());
@@ -112,31 +124,37 @@ const withWrongCrc = (archive: Buffer) => {
 };
 const cutOff = async (bytes: Promise<Uint8Array>) => (await bytes).slice(0, -40);
 
-test.each<[string, () => unknown, RegExp, object?]>([
-  ["a wrong checksum", () => release("2"), /sha256 checksum .* not 0000/, { sha256: "0".repeat(64) }],
-  ["a missing file", () => () => new Response(null, { status: 404 }), /answered 404/],
-  ["a web page", () => "<html>Sign in</html>", /not a tar.gz/],
-  ["an empty file", () => "", /not a tar.gz/],
-  ["a cut-off tar.gz", () => cutOff(release("2")), /could not be unpacked/],
-  ["a cut-off tar.bz2", () => cutOff(tar([agent]).then(bzip2)), /could not be unpacked/],
-  ["a cut-off zip", () => zip([agent]).slice(0, -40), /could not be unpacked/],
-  ["a damaged zip", () => withWrongCrc(Buffer.from(zip([agent]))), /agent is damaged/],
-  ["a sparse file", () => tarGz([agent, sparse]), /holes .* sparse file/],
-  ["no such cmd", () => tarGz([{ name: "other" }]), /no file agent; at its top it holds other/],
-  ["a path that climbs out", () => tarGz([agent, { name: "a/../../../../escaped" }]), /leads outside/],
-  ["the same with backslashes", () => tarGz([agent, { name: "..\\..\\..\\escaped" }]), /leads outside/],
-  ["the same in a zip", () => zip([agent, { name: "../../../escaped" }]), /invalid relative path/],
-  ["a link out", () => tarGz([agent, symlink("up", "../../.."), { name: "up/escaped" }]), /leads outside/],
-  ["a link out in a zip", () => zip([symlink("agent", "../../../token")]), /leads outside/],
-  ["links that lead out together", () => tarGz([agent, symlink("a", "."), symlink("b", "a/a/a/../../..")]), /outside/],
-  ["a file under a link", () => tarGz([agent, symlink("a", "."), { name: "a/escaped" }]), /could not be unpacked/],
-  ["a hard link out", () => tarGz([{ name: "agent", type: "link", linkname: "../../../token" }]), /leads outside/],
-  ["a tar.gz that unpacks to too much", () => tarGz([agent, zeros]), /limit of 1 MiB.*unpackLimit/],
-  ["the same as tar.bz2", () => tar([agent, zeros]).then(bzip2), /limit of 1 MiB/],
-  ["the same as zip", () => zip([agent, zeros]), /limit of 1 MiB/],
-  ["too many empty files", () => zip(Array.from({ length: 300 }, (_, at) => ({ name: `${at}` }))), /limit of 1 MiB/],
-  ["a download that is too large", () => tar([agent, zeros]), /limit of 1 MiB/],
-])("an upgrade with %s leaves the working version, and the next try heals it", async (_, make, detail, more = {}) => {
+test.each(
+  makeable<[string, () => unknown, RegExp, object?]>([
+    ["a wrong checksum", () => release("2"), /sha256 checksum .* not 0000/, { sha256: "0".repeat(64) }],
+    ["a missing file", () => () => new Response(null, { status: 404 }), /answered 404/],
+    ["a web page", () => "<html>Sign in</html>", /not a tar.gz/],
+    ["an empty file", () => "", /not a tar.gz/],
+    ["a cut-off tar.gz", () => cutOff(release("2")), /could not be unpacked/],
+    ["a cut-off tar.bz2", () => cutOff(tar([agent]).then(bzip2)), /could not be unpacked/],
+    ["a cut-off zip", () => zip([agent]).slice(0, -40), /could not be unpacked/],
+    ["a damaged zip", () => withWrongCrc(Buffer.from(zip([agent]))), /agent is damaged/],
+    ["a sparse file", () => tarGz([agent, sparse]), /holes .* sparse file/],
+    ["no such cmd", () => tarGz([{ name: "other" }]), /no file agent; at its top it holds other/],
+    ["a path that climbs out", () => tarGz([agent, { name: "a/../../../../escaped" }]), /leads outside/],
+    ["the same with backslashes", () => tarGz([agent, { name: "..\\..\\..\\escaped" }]), /leads outside/],
+    ["the same in a zip", () => zip([agent, { name: "../../../escaped" }]), /invalid relative path/],
+    ["a link out", () => tarGz([agent, symlink("up", "../../.."), { name: "up/escaped" }]), /leads outside/],
+    ["a link out in a zip", () => zip([symlink("agent", "../../../token")]), /leads outside/],
+    [
+      "links that lead out together",
+      () => tarGz([agent, symlink("a", "."), symlink("b", "a/a/a/../../..")]),
+      /outside/,
+    ],
+    ["a file under a link", () => tarGz([agent, symlink("a", "."), { name: "a/escaped" }]), /could not be unpacked/],
+    ["a hard link out", () => tarGz([{ name: "agent", type: "link", linkname: "../../../token" }]), /leads outside/],
+    ["a tar.gz that unpacks to too much", () => tarGz([agent, zeros]), /limit of 1 MiB.*unpackLimit/],
+    ["the same as tar.bz2", () => tar([agent, zeros]).then(bzip2), /limit of 1 MiB/],
+    ["the same as zip", () => zip([agent, zeros]), /limit of 1 MiB/],
+    ["too many empty files", () => zip(Array.from({ length: 300 }, (_, at) => ({ name: `${at}` }))), /limit of 1 MiB/],
+    ["a download that is too large", () => tar([agent, zeros]), /limit of 1 MiB/],
+  ]),
+)("an upgrade with %s leaves the working version, and the next try heals it", async (_, make, detail, more = {}) => {
   const shop = await withArchive(await release("1"), {}, { unpackLimit: 1 });
   await shop.install();
   const before = kept(shop);
@@ -227,6 +245,7 @@ test("a bus killed in mid-upgrade comes back with the working version and clears
   await bus.restart();
   expect(await bus.operator.get("/api/adapters/mine")).toMatchObject({ launchable: true, progress: null });
   await until(() => Bun.deepEquals(kept({ bus }), before));
-  shelf.put("/download", await tar([agent]).then(bzip2));
+  // As tar.bz2, it also shows that the executable has the thread that unpacks it.
+  shelf.put("/download", await (MISSING.includes("bzip2") ? tarGz([agent]) : tar([agent]).then(bzip2)));
   expect((await bus.operator.post("/api/adapters/mine/install")).install).toBe("managed");
 }, 120_000);
