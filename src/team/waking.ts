@@ -1,11 +1,12 @@
 import * as v from "valibot";
-import { OPERATOR, type Thread } from "../bus/context.ts";
+import { type Message, OPERATOR, type Thread } from "../bus/context.ts";
 import { ThreadRef } from "../bus/lifecycle.ts";
 import { checkContent, OPERATOR_AUTHOR } from "../bus/messages.ts";
 import { toHandle } from "../bus/names.ts";
 import { isOpen } from "../bus/threads.ts";
+import { LIMITS } from "../limits.ts";
 import { createAddressing } from "./addressing.ts";
-import type { TeamOptions } from "./context.ts";
+import type { Seat, TeamOptions } from "./context.ts";
 import type { Controls } from "./controls.ts";
 import { FOLDER_DECISION, folderOf } from "./folders.ts";
 import { PAUSE_DECISION, type Pausing } from "./pausing.ts";
@@ -22,6 +23,9 @@ export const WakeQuery = v.object({
   reply_to_msg_id: v.optional(v.string()),
 });
 
+/** How many messages may lie between a seat's request and an MCP agent's answer. */
+const ANSWER_DISTANCE = 20;
+
 interface Parts {
   seats: Seats;
   turns: Turns;
@@ -35,8 +39,22 @@ interface Parts {
 /** What messages and the operator's decisions do to seats. */
 export function createWaking(options: TeamOptions, parts: Parts) {
   const { seats, turns, wakes, pausing, scheduler, controls, seating } = parts;
-  const { messages, decisions, threads } = options.bus;
+  const { messages, pages, decisions, threads } = options.bus;
   const addressed = createAddressing(options, seats, turns);
+
+  /** An MCP agent has no turns, so its next message is its answer to the seats that have asked it something. */
+  function askersOf(thread: Thread, { authorId, seq }: Message): Seat[] {
+    const recent = pages.read(thread, { before: seq, limit: ANSWER_DISTANCE, bytes: LIMITS.messageBytes }).messages;
+    const own = recent.findLastIndex((each) => each.authorId === authorId);
+    const asks = (message: Message): boolean =>
+      message.authorKind === "seat" &&
+      addressed(thread, message).others.some(({ agent }) => agent.id === authorId) &&
+      !turns.find(message.turnId ?? "")?.wokenBy.includes(recent[own]?.seq ?? 0);
+    return recent
+      .slice(own + 1)
+      .filter(asks)
+      .flatMap((message) => seats.find(message.authorId ?? "") ?? []);
+  }
 
   messages.onAppend((message, thread) => {
     const { authorKind, authorId, seq } = message;
@@ -51,9 +69,10 @@ export function createWaking(options: TeamOptions, parts: Parts) {
       authorKind === "guest" ||
       (author !== undefined && (author.permissions === "read-only" || turns.lastOf(author.id)?.lowered === true));
     const seated = named.adapters.map((adapter) => seating.place(thread, { adapter }));
-    for (const seat of [...named.seats, ...seated])
+    const woken = authorKind === "mcp" && !named.seats.length ? askersOf(thread, message) : named.seats;
+    for (const seat of [...woken, ...seated])
       wakes.add(seat, seq, lowered, author?.threadKey === thread.key ? [author.id] : []);
-    if (isOperator || named.seats.length) for (const each of attended) scheduler.advance(each);
+    if (isOperator || woken.length) for (const each of attended) scheduler.advance(each);
   });
 
   decisions.onAnswer((decision, { option }, asked) => {

@@ -52,6 +52,24 @@ test("an MCP agent wakes only whom it addresses, and gets the answer", async () 
   expect(contents((await ide.wait()).messages)).toEqual(["Hello from ann"]);
 });
 
+test("an MCP agent's next message answers the seat that asked it, and no seat that only answered it", async () => {
+  const team = await startTeam();
+  const ide = await (await connectMcp(team.bus.url)).join({ thread_id: team.thread });
+  await team.seat("ann", says(`@${ide.handle} please check it`, "checked, then", `@${ide.handle} you are welcome`));
+  await team.say("go");
+  for (const [content, turns] of [
+    ["it is fine", 2],
+    ["thinking aloud", 2],
+    ["@ann thanks", 3],
+    ["done", 3],
+  ]) {
+    await ide.wait({ timeout_ms: 1 });
+    await ide.say(content);
+    await team.settled();
+    expect(await team.turns()).toHaveLength(turns);
+  }
+});
+
 test("the operator seats an enabled adapter by mentioning it, and is told beforehand", async () => {
   const team = await startTeam();
   await team.adapter("ann");
