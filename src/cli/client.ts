@@ -86,21 +86,21 @@ async function fetchWhileAlive(
 export function createClient({ home, env, url: flag, start, asAgent, patienceMs = PATIENCE_MS }: ClientOptions) {
   const given = flag || env.PARLEY_URL ? baseOf(flag || env.PARLEY_URL || "") : undefined;
 
-  /** Where the bus is now, and whether it is the home's own. */
-  async function locate(): Promise<{ url: string; isOwn: boolean }> {
+  /** Where the bus is now, whether it is the home's own, and whether this runs under an agent that it has started. */
+  async function locate(): Promise<{ url: string; isOwn: boolean; isSeat?: boolean }> {
     if (given && asAgent) return { url: given, isOwn: false };
     const own = start && !given ? await ensureLocalBus(home, env) : findLocalBus(home);
     // The home's own address replaces "localhost", which may lead to another program on the other IP version.
     if (own && (!given || given.replace("//localhost:", "//127.0.0.1:") === own.url || given === own.url))
-      return { url: own.url, isOwn: true };
+      return { url: own.url, isOwn: true, isSeat: env.PARLEY_AGENT_RUN?.startsWith(`${own.pid}.`) };
     if (given) return { url: given, isOwn: false };
     throw new Unreachable(`No bus is running on ${home.root}. Start one with "parley", or pass --url.`);
   }
 
   /** Returns the reply whatever its status. */
   async function send(path: string, init: RequestInit = {}): Promise<Response> {
-    const { url, isOwn } = await locate();
-    const token = env.PARLEY_TOKEN?.trim() || (isOwn && !asAgent && readOperatorToken(home));
+    const { url, isOwn, isSeat } = await locate();
+    const token = env.PARLEY_TOKEN?.trim() || (isOwn && !asAgent && !isSeat && readOperatorToken(home));
     const headers = new Headers(init.headers);
     if (token) headers.set("authorization", `Bearer ${token}`);
     const proxy = isOwn || LOOPBACK.test(new URL(url).hostname) ? false : undefined;

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { SELF } from "../../src/self.ts";
 import { scratch } from "../support/bus.ts";
 import { connectMcp, contents } from "../support/mcp.ts";
 import { until } from "../support/rest.ts";
@@ -9,6 +10,17 @@ import { startTeam } from "../support/team.ts";
 
 const edit = (path: string) => ({ ask: { diff: { path, oldText: "old", newText: "new" } } });
 const lastText = async (team) => (await team.messages()).at(-1).content;
+
+test("the command line does not act as the operator when a seat runs it", async () => {
+  const team = await startTeam();
+  await team.seat("ann", {}, { permissions: "allow" });
+  const parley = SELF.map((word) => `'${word}'`).join(" ");
+  const said = await team.say(
+    script({ run: `${parley} post ${team.thread} --author me approved; ${parley} agents 2>&1` }),
+  );
+  expect((await team.messages())[1]).toMatchObject({ content: "approved", author_kind: "guest" });
+  expect(said.at(-1)).toContain("operator's token");
+});
 
 test("a command does not run until it is approved, and the decision shows all of it", async () => {
   const team = await startTeam();

@@ -38,7 +38,7 @@ function spawn(launch: Launch, cwd: string, mark: string): Bun.Subprocess<"pipe"
 
 /** An agent's program, which takes its descendants with it when it ends. */
 export function startProcess(launch: Launch, cwd: string) {
-  const mark = newId(20);
+  const mark = `${process.pid}.${newId(20)}`;
   const child = spawn(launch, cwd, mark);
   const watchdog = watch(child, mark, launch.env.PATH);
   const stderr = createTail(launch.secrets);

@@ -1,4 +1,7 @@
-/** Set to a value of its own for each agent, so that its descendants can be found after their parent has gone. */
+/**
+ * Set to a value of its own for each agent, so that its descendants can be found after their parent has gone. It starts
+ * with the bus's pid, by which the command line knows not to act as that bus's operator.
+ */
 export const MARK_VARIABLE = "PARLEY_AGENT_RUN";
 
 /**
