@@ -16,7 +16,7 @@ import { decisions, followDecisions } from "./state/decisions.ts";
 import { followTeam } from "./state/team.ts";
 import { followThreads } from "./state/threads.ts";
 import { StatusBar } from "./status-bar.tsx";
-import { ThreadPage } from "./thread/thread-page.tsx";
+import { isFirstPageShown, ThreadPage } from "./thread/thread-page.tsx";
 import { classes } from "./ui/button.tsx";
 import { Dialogs } from "./ui/dialog.tsx";
 import { lazy } from "./ui/lazy.tsx";
@@ -50,13 +50,16 @@ function CurrentPage(): VNode {
 
 function Workspace(): VNode {
   useLayoutEffect(() => {
-    followThreads();
     if (isOperator.value) {
       followTeam();
       followDecisions();
     }
     document.addEventListener("keydown", onShortcut);
   }, []);
+  const isShown = isFirstPageShown.value;
+  useEffect(() => {
+    if (isShown) followThreads();
+  }, [isShown]);
   useSignalEffect(() => {
     const count = decisions.value.length;
     document.title = `${count ? `(${count}) ` : ""}${pageTitle.value} · Parley`;

@@ -8,12 +8,13 @@ import { isOperator, status } from "./core/session.ts";
 import { openShortcuts } from "./shortcuts.tsx";
 import { decisions } from "./state/decisions.ts";
 import { busySeats } from "./state/team.ts";
+import { isFirstPageShown } from "./thread/thread-page.tsx";
 import { classes } from "./ui/button.tsx";
 
 export function StatusBar(): VNode {
   const isLive = connection.value === "live";
   const metrics = useResource<Metrics>(
-    "/api/metrics",
+    isFirstPageShown.value ? "/api/metrics" : undefined,
     ({ type }) => type === "agent.online" || type === "agent.offline",
   );
   const online = metrics.data?.agents.online ?? 0;

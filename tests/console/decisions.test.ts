@@ -38,9 +38,9 @@ test("a click or a digit that meets a decision as it appears answers nothing", a
   await message(page, "rejected").waitFor();
   expect(answers).toEqual(["no"]);
 
-  await page.locator(".decision:focus").waitFor();
+  await composer(page).and(page.locator(":focus")).waitFor();
   await decisionsReady(page);
-  await page.keyboard.press("1");
+  for (const key of ["Escape", "d", "1"]) await page.keyboard.press(key);
   await message(page, "allowed").waitFor();
   await composer(page).and(page.locator(":focus")).waitFor();
 });
@@ -59,4 +59,21 @@ test.each(["add 1 test and 3 docs", "do 1 thing"])("%p typed outside the box ans
   await button(page, "Reject").click();
   await message(page, "rejected").waitFor();
   expect(answers).toEqual(["no"]);
+});
+
+test("digits pick the choices of one question after another, and Enter answers", async () => {
+  const team = await startTeam();
+  const questions = [
+    { question: "Which currency?", options: ["Euro", "Yen"] },
+    { question: "Which tests?", multiSelect: true, options: ["Unit", "Browser", "Load"] },
+  ];
+  await team.seat("ann", { steps: [{ mcp: "ask_user_question", args: { questions } }] });
+  await team.post("Go");
+  const page = await open(team.bus, "/needs-you");
+  await page.locator(".decision:focus").getByText("Yen").waitFor();
+  await decisionsReady(page);
+  for (const key of ["2", "1", "3", "Enter"]) await page.keyboard.press(key);
+  await team.settled();
+  const { content } = (await team.messages()).at(-1);
+  expect(content.match(/Euro|Yen|Unit|Browser|Load/g)).toEqual(["Yen", "Unit", "Load"]);
 });

@@ -64,10 +64,16 @@ function Detail({ decision: { detail, agent_id } }: { decision: DecisionView }):
   );
 }
 
-/** Ticks the choice with that number, in the question that has the focus or else the first. */
+/** Ticks the choice with that number, in the question that has the focus or else the first, and goes on to the next. */
 function pickChoice({ key, target, currentTarget }: KeyboardEvent): void {
-  const question = (target as Element).closest("fieldset") ?? (currentTarget as Element).querySelector("fieldset");
-  question?.querySelectorAll<HTMLElement>(".check input")[Number(key) - 1]?.click();
+  const questions = [...(currentTarget as Element).querySelectorAll("fieldset")];
+  const at = Math.max(
+    0,
+    questions.findIndex((each) => each.contains(target as Node)),
+  );
+  const choice = questions[at]?.querySelectorAll<HTMLInputElement>(".check input")[Number(key) - 1];
+  choice?.click();
+  if (choice?.type === "radio") questions[at + 1]?.querySelector("input")?.focus();
 }
 
 interface CardProps {

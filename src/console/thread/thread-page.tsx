@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { CornerLeftUp, Folder, MessageSquareOff, Square, Users } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -6,8 +6,8 @@ import type { ThreadView } from "../../bus/threads.ts";
 import { Composer } from "../composer/composer.tsx";
 import { ApiError, api } from "../core/api.ts";
 import { baseName } from "../core/format.ts";
-import { t } from "../core/i18n.ts";
-import { navigate, threadUrl } from "../core/router.ts";
+import { plural, t } from "../core/i18n.ts";
+import { navigate, place, threadUrl } from "../core/router.ts";
 import { isOperator } from "../core/session.ts";
 import { remembered } from "../core/storage.ts";
 import { DecisionList } from "../decisions/decision-list.tsx";
@@ -27,6 +27,16 @@ import { openThreadSettings, StateMenu, threadActions } from "./thread-menu.tsx"
 
 /** The thread on screen, for the palette. */
 export const currentRoom = signal<Room | undefined>(undefined);
+
+let wasShown = false;
+
+/** False until the thread that the page was opened at can be shown. Reads that it does not need wait for that. */
+export const isFirstPageShown = computed(() => {
+  const [name, id] = place.value.parts;
+  const messages = currentRoom.value?.messages;
+  wasShown ||= name !== "threads" || !id || Boolean(messages?.loaded.value || messages?.error.value);
+  return wasShown;
+});
 
 const wantsPanel = remembered("panel", true);
 const roomy = matchMedia("(min-width: 1180px)");
@@ -54,16 +64,24 @@ function Dock({ room, thread }: Props): VNode {
   const reopen = (): Promise<unknown> =>
     isArchived ? api.post(`${room.url}/unarchive`) : api.post(`${room.url}/state`, { state: "discuss" });
 
-  // A decision that is answered takes the focus with it. It goes on to the next one, and at last to the message box.
+  // A decision that is answered takes the focus with it. The keyboard goes on to the next one, if any.
+  // After a click the focus goes to the message box, where a digit is only a digit.
   const dock = useRef<HTMLDivElement>(null);
   const focused = document.activeElement?.closest(".decision");
+  const next = document.activeElement?.matches(":focus-visible")
+    ? ".decision, .composer textarea"
+    : ".composer textarea";
   useLayoutEffect(() => {
-    if (focused?.isConnected === false && !isTouch)
-      dock.current?.querySelector<HTMLElement>(".decision, .composer textarea")?.focus();
+    if (focused?.isConnected === false && !isTouch) dock.current?.querySelector<HTMLElement>(next)?.focus();
   });
 
   return (
     <div class="dock" ref={dock}>
+      {open.length > 1 && (
+        <a class="link warn" href="/needs-you">
+          {plural(open.length, "{count} decision waiting", "{count} decisions waiting")}
+        </a>
+      )}
       <div class="dock-decisions" aria-live="polite">
         <DecisionList list={open} threadId={room.id} />
       </div>
