@@ -78,7 +78,7 @@ function Dock({ room, thread }: Props): VNode {
   return (
     <div class="dock" ref={dock}>
       {open.length > 1 && (
-        <a class="link warn" href="/needs-you">
+        <a class="link" href="/needs-you">
           {plural(open.length, "{count} decision waiting", "{count} decisions waiting")}
         </a>
       )}
