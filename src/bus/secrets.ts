@@ -1,7 +1,7 @@
 import type { Config } from "../config.ts";
 import { ParleyError } from "../errors.ts";
 
-/** Each pattern starts with a fixed prefix and has bounded repeats, so a scan is linear. */
+/** Each pattern starts with a fixed prefix, and its repeats are bounded and never nest ambiguously, so a scan is linear. */
 const FORMATS: [name: string, pattern: string][] = [
   ["Anthropic key", String.raw`sk-ant-[a-z]{2,8}\d\d-[\w-]{32,300}`],
   ["OpenAI key", String.raw`sk-(?:proj|svcacct|admin|None)-[\w-]{32,300}|sk-[A-Za-z0-9]{32,120}`],
@@ -27,7 +27,7 @@ const FORMATS: [name: string, pattern: string][] = [
   ["JSON web token", String.raw`eyJ[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,700}`],
   [
     "private key",
-    String.raw`BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\{1,4}[rn]|[A-Z][\w-]{2,12}: [^\n\\]{1,80}){0,40}?[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s]|\\{1,4}[rn]){0,12000}`,
+    String.raw`BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\{1,4}[rn]){0,40}(?:[A-Z][\w-]{2,12}: [^]{1,300}?)?[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s]|\\{1,4}[rn]){0,12000}`,
   ],
 ];
 

@@ -24,6 +24,7 @@ const KEYS = [
   pem("", "\n"),
   pem("RSA ", "\r\n"),
   pem("OPENSSH ", "\\n"),
+  pem("RSA ", "\n").replace("\n", "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0F\n\n"),
 ];
 
 const HARMLESS = [
@@ -61,6 +62,13 @@ test("placeholders and a bare PEM header pass", async () => {
   const bus = await startBus();
   const path = `/api/threads/${await bus.thread()}/messages`;
   for (const content of HARMLESS) expect((await bus.guest.post(path, { content })).content).toBe(content);
+});
+
+test("a key is found after a megabyte of PEM headers that lead nowhere", async () => {
+  const bus = await startBus();
+  const content = `${`BEGIN PRIVATE KEY-----${"Abc:  \n".repeat(14)}!`.repeat(8000)}${" and".repeat(100)} ${KEYS[0]}`;
+  const reply = await bus.guest.send("POST", `/api/threads/${await bus.thread()}/messages`, { content });
+  expect(reply.body.pattern).toBe("Anthropic key");
 });
 
 test("the filter can be switched off, except for the operator's own token", async () => {
