@@ -6,6 +6,7 @@ import { executable, runParley, spawnParley } from "../support/executable.ts";
 import { connectMcp, contents } from "../support/mcp.ts";
 import { rest, until } from "../support/rest.ts";
 import { noise, PNG } from "../support/samples.ts";
+import { inThread } from "../support/team.ts";
 
 // A small disk of the test's own needs a mount namespace, which only Linux has.
 const UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"];
@@ -33,7 +34,7 @@ async function startOnSmallDisk() {
   const operator = rest(url, (await Bun.file(join(seenFromOutside, "token")).text()).trim());
   const inside = (...command: string[]) =>
     Bun.$`nsenter --target ${pid} --user --mount --preserve-credentials ${command}`;
-  return { url, home, operator, inside, filler: join(seenFromOutside, "filler") };
+  return { url, home, operator, inside, log: () => running.stderr, filler: join(seenFromOutside, "filler") };
 }
 
 test.if(canMount)("on a full disk writes fail clearly, reads go on, and all recovers once there is room", async () => {
@@ -62,6 +63,23 @@ test.if(canMount)("on a full disk writes fail clearly, reads go on, and all reco
   expect((await ann.post(large)).seq).toBe(2);
   expect(contents(await operator.get(path))).toEqual(["before", large]);
   expect((await operator.get("/api/search?q=before")).total).toBe(1);
+});
+
+test.if(canMount)("an answer that a seat gives on a full disk is stored once there is room", async () => {
+  const { operator, filler, log } = await startOnSmallDisk();
+  const team = inThread(operator, (await operator.post("/api/threads", { topic: "t", workspace: scratch() })).id);
+  const answer = noise(60_000);
+  const ann = await team.seat("ann", { turns: [[{ wait: "full" }, { say: answer }]] });
+  await team.post("work");
+  await until(() => ann.prompts().length);
+  expect(() => writeFileSync(filler, Buffer.alloc(5 << 20, 1))).toThrow(/ENOSPC/);
+  await ann.release("full");
+  await until(() => log().includes("cannot be stored yet"));
+
+  rmSync(filler);
+  await team.settled();
+  expect(contents(await team.messages())).toEqual(["work", answer]);
+  expect(await team.say("again")).toEqual(["ann: Hello from ann"]);
 });
 
 test.if(canMount)(

@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
 import { connect } from "node:net";
+import { scratch } from "../support/bus.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { startExecutable } from "../support/executable.ts";
 import { connectMcp } from "../support/mcp.ts";
 import { until } from "../support/rest.ts";
+import { inThread } from "../support/team.ts";
 
 const MiB = 1024 * 1024;
 const onLinux = test.if(process.platform === "linux");
@@ -84,6 +86,18 @@ onLinux("10,000 abandoned sessions take no memory, and the first still works", a
   expect(sessions.size).toBe(10_000);
   expect(await peakOf(bus.pid)).toBeLessThan(150);
   expect((await first.json("bus_get_config")).bus_name).toBe("Parley");
+});
+
+onLinux.each([
+  { what: "lines to stderr", step: { stderr: `${"x".repeat(1023)}\n`.repeat(32), times: 10_000 } },
+  { what: "one endless line to stderr", step: { stderr: "x".repeat(32 * 1024), times: 10_000 } },
+  { what: "lines to stdout", step: { stdout: `${"x".repeat(1023)}\n`.repeat(32), times: 10_000 } },
+])("an agent that writes 300 MB of $what costs little memory, and its answer arrives", async ({ step }) => {
+  const bus = await startExecutable();
+  const team = inThread(bus.operator, await bus.thread({ workspace: scratch() }));
+  await team.seat("ann", { steps: [step, { say: "Done" }] });
+  expect(await team.say("work")).toEqual(["ann: Done"]);
+  expect(await peakOf(bus.pid)).toBeLessThan(220);
 });
 
 onLinux("input far past each limit is refused, with the limit named, under a cap on memory", async () => {
