@@ -28,6 +28,8 @@ export interface Placed extends Identified {
   thread: Thread;
 }
 
+type Whence = Credentials & { thread_id?: string };
+
 export type Deliveries = ReturnType<typeof createDeliveries>;
 
 const NEVER = "9999-12-31T23:59:59Z";
@@ -39,6 +41,13 @@ export function checkSeq(field: string, seq: number | undefined, thread: Thread)
   if (seq === undefined || seq <= thread.lastSeq) return;
   const detail = `${field} is ${seq}, but this thread ends at ${thread.lastSeq}. Use the current_seq of your last reply, or call bus_connect again.`;
   throw new ParleyError("INVALID_ARGUMENT", detail, { field });
+}
+
+function placed({ caller, bookmark, thread }: Identified & { thread?: Thread }): Placed {
+  if (thread) return { caller, bookmark, thread };
+  throw new ParleyError("INVALID_ARGUMENT", "Pass reply_token, or thread_id. bus_connect gives both.", {
+    field: "thread_id",
+  });
 }
 
 /** Reading reply tokens from calls, and putting new ones in replies. */
@@ -54,8 +63,14 @@ export function createDeliveries(
     return key ? threads.getByKey(key) : undefined;
   }
 
+  function onlyThreadOf(caller: Caller): Thread | undefined {
+    const joined = caller.kind === "agent" ? members.threadKeysOf(caller.agent) : [];
+    const open = joined.flatMap((key) => threads.findByKey(key) ?? []).filter((each) => isOpen(each) && !each.parentId);
+    return open.length === 1 ? open[0] : undefined;
+  }
+
   /** Who is calling, and about which thread: the one that the call names by id or reply token, or a seat's own. */
-  function locate(connection: Caller, input: Credentials & { thread_id?: string }): Identified & { thread?: Thread } {
+  function locate(connection: Caller, input: Whence): Identified & { thread?: Thread } {
     const { caller, bookmark } = identity.identify(connection, input);
     if (!bookmark) return { caller, thread: input.thread_id ? threads.get(input.thread_id) : threadOfSeat(caller) };
     const thread = threads.getByKey(bookmark.threadKey);
@@ -83,12 +98,12 @@ export function createDeliveries(
     locate,
     deliver,
 
-    place(connection: Caller, input: Credentials & { thread_id?: string }): Placed {
-      const { caller, bookmark, thread } = locate(connection, input);
-      if (thread) return { caller, bookmark, thread };
-      throw new ParleyError("INVALID_ARGUMENT", "Pass reply_token, or thread_id. bus_connect gives both.", {
-        field: "thread_id",
-      });
+    place: (connection: Caller, input: Whence): Placed => placed(locate(connection, input)),
+
+    /** For a call that needs no bookmark: an agent that is in one open thread need not name it. */
+    placeOrOnly(connection: Caller, input: Whence): Placed {
+      const found = locate(connection, input);
+      return placed({ ...found, thread: found.thread ?? onlyThreadOf(found.caller) });
     },
 
     /** A bookmark at `seq` that comes with no messages. */

@@ -23,8 +23,8 @@ export const CloseThread = v.object({ ...ThreadRef.entries, summary: v.optional(
 export const EditThread = v.object({
   ...ThreadRef.entries,
   topic: v.optional(Topic),
-  system_prompt: v.optional(v.nullable(SystemPrompt)),
-  workspace: v.optional(v.nullable(v.string())),
+  system_prompt: v.nullish(SystemPrompt),
+  workspace: v.nullish(v.string()),
   read_seq: v.optional(described(whole(), "Marks the thread as read up to here")),
 });
 

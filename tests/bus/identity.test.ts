@@ -197,3 +197,12 @@ test("handles are unique within a thread, and never a reserved word", async () =
   }
   expect(handles).toEqual(["claude-code", "claude-code-2", "all-2", "operator-2", "レビュー係", "b"]);
 });
+
+test("an agent that is in one open thread claims files without naming it, and one in two must name it", async () => {
+  const bus = await startBus();
+  const mcp = await connectMcp(bus.url);
+  const { agent } = await mcp.json("bus_connect", { thread_name: "one" });
+  expect((await mcp.json("files_claim", { paths: ["a.ts"] })).error).toBeUndefined();
+  await mcp.json("bus_connect", { thread_name: "two", agent_id: agent.agent_id, token: agent.token });
+  expect((await mcp.json("files_claim", { paths: ["b.ts"] })).detail).toContain("thread_id");
+});

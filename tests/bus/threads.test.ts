@@ -194,3 +194,10 @@ test("a thread is unread from another's message until the operator reads or writ
   await bus.operator.post(`/api/threads/${answered}/messages`, { content: "seen" });
   expect((await bus.operator.get("/api/threads?unread=true")).threads.map(({ id }) => id)).toEqual([unread]);
 });
+
+test("null clears a thread's workspace and prompt", async () => {
+  const bus = await startBus();
+  const path = `/api/threads/${await bus.thread({ workspace: import.meta.dir, system_prompt: "Be brief" })}`;
+  const cleared = { workspace: null, system_prompt: null };
+  expect((await bus.operator.send("PATCH", path, cleared)).body).toMatchObject(cleared);
+});

@@ -9,7 +9,7 @@ const unlisted = ["agent_id", "token", "thread_id"];
 
 export function claimTools({ bus, team: { claims } }: Services): Tool[] {
   function place(input: v.InferOutput<typeof Whose>, call: ToolCall) {
-    const { caller, thread } = bus.deliveries.place(call.caller, input);
+    const { caller, thread } = bus.deliveries.placeOrOnly(call.caller, input);
     return { agent: bus.identity.requireAgent(caller, {}), thread };
   }
 

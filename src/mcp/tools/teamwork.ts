@@ -37,7 +37,10 @@ export function teamworkTools({ bus, team, config }: Services): Tool[] {
     input: v.InferOutput<typeof Whence>,
   ): { agent: Agent; thread: Thread; seq: number } {
     const agent = bus.identity.requireAgent(connection, input);
-    const { thread, bookmark } = bus.deliveries.place({ kind: "agent", agent }, agent.kind === "seat" ? {} : input);
+    const { thread, bookmark } = bus.deliveries.placeOrOnly(
+      { kind: "agent", agent },
+      agent.kind === "seat" ? {} : input,
+    );
     return { agent, thread, seq: bookmark?.seq ?? thread.lastSeq };
   }
 
