@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { ParleyError } from "../errors.ts";
 import { iso, newId } from "../ids.ts";
 import { jsonObject, text, whole } from "../input.ts";
+import { rowInserter } from "../store/rows.ts";
 import { agents, type JsonObject } from "../store/schema/bus.ts";
 import type { Agent, Context } from "./context.ts";
 import { checkJson } from "./metadata.ts";
@@ -68,6 +69,8 @@ export function createAgents({ store, events }: Context, presence: Presence, sec
     .limit(2)
     .prepare();
 
+  const insert = rowInserter(db, agents);
+
   function columns(profile: v.InferOutput<typeof AgentProfile>): Partial<Agent> {
     secrets.refuse(checkJson("An agent's profile", profile));
     const { display_name, emoji, description, capabilities, skills } = profile;
@@ -128,22 +131,18 @@ export function createAgents({ store, events }: Context, presence: Presence, sec
     insert(input: v.InferOutput<typeof NewAgent>, kind: Agent["kind"] = "mcp", session?: string): Agent {
       const { ide, model, display_name, description, emoji, capabilities = [], skills = [] } = input;
       const now = Date.now();
-      const agent = db
-        .insert(agents)
-        .values({
-          ...columns({ display_name, description, emoji, capabilities, skills }),
-          id: newId(),
-          kind,
-          ide: tidy(ide ?? "") || "Unknown IDE",
-          model: tidy(model ?? "") || "Unknown Model",
-          capabilities,
-          skills,
-          session,
-          registeredAt: now,
-          seenAt: now,
-        })
-        .returning()
-        .get();
+      const agent = insert({
+        ...columns({ display_name, description, emoji, capabilities, skills }),
+        id: newId(),
+        kind,
+        ide: tidy(ide ?? "") || "Unknown IDE",
+        model: tidy(model ?? "") || "Unknown Model",
+        capabilities,
+        skills,
+        session,
+        registeredAt: now,
+        seenAt: now,
+      });
       if (kind === "mcp") store.afterCommit(() => presence.touch(agent.id));
       return agent;
     },

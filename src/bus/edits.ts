@@ -1,7 +1,9 @@
-import { eq } from "drizzle-orm";
+import { and, desc, eq, gte, lt, sql } from "drizzle-orm";
 import * as v from "valibot";
 import { ParleyError } from "../errors.ts";
 import { iso } from "../ids.ts";
+import { described, whole } from "../input.ts";
+import { LIMITS } from "../limits.ts";
 import { edits, messages as messageTable } from "../store/schema/bus.ts";
 import type { Caller, Context, Message } from "./context.ts";
 import type { Deliveries } from "./delivery.ts";
@@ -16,6 +18,13 @@ export const Edit = v.object({
   new_content: v.pipe(v.string(), v.regex(/\S/, "must not be blank")),
   ...Credentials.entries,
 });
+
+export const HistoryQuery = v.object({
+  ...MessageRef.entries,
+  before_version: v.optional(described(whole(), "For the texts before those of a reply, which holds the last 100")),
+});
+
+const HISTORY_BYTES = 4 * LIMITS.messageBytes;
 
 export type Edited =
   { no_change: true; version: number } | { msg_id: string; version: number; edited_at: string; edited_by: string };
@@ -86,22 +95,38 @@ export function createEdits({ store, events }: Context, { messages, deliveries, 
         return { ...edited, edited_at: iso(now) };
       }),
 
-    history: ({ thread, message }: Located): EditHistory => ({
-      message_id: messageId(thread, message.seq),
-      current_content: message.content,
-      edit_version: message.editVersion,
-      edits: db
-        .select()
+    /** The newest earlier texts that fit in a reply, oldest first. Versions count from 1, so a gap shows. */
+    history({ thread, message }: Located, beforeVersion?: number): EditHistory {
+      const older = and(eq(edits.messageKey, message.key), lt(edits.version, beforeVersion || message.editVersion + 1));
+      let room = HISTORY_BYTES;
+      const fitting = db
+        .select({ version: edits.version, bytes: sql<number>`octet_length(${edits.oldContent})` })
         .from(edits)
-        .where(eq(edits.messageKey, message.key))
-        .orderBy(edits.version)
+        .where(older)
+        .orderBy(desc(edits.version))
+        .limit(LIMITS.replyMessages)
         .all()
-        .map((edit) => ({
-          version: edit.version,
-          old_content: edit.oldContent,
-          edited_by: edit.editedBy,
-          created_at: iso(edit.createdAt),
-        })),
-    }),
+        .filter(({ bytes }) => {
+          room -= bytes;
+          return room >= 0;
+        });
+      return {
+        message_id: messageId(thread, message.seq),
+        current_content: message.content,
+        edit_version: message.editVersion,
+        edits: db
+          .select()
+          .from(edits)
+          .where(and(older, gte(edits.version, fitting.at(-1)?.version ?? 0)))
+          .orderBy(edits.version)
+          .all()
+          .map((edit) => ({
+            version: edit.version,
+            old_content: edit.oldContent,
+            edited_by: edit.editedBy,
+            created_at: iso(edit.createdAt),
+          })),
+      };
+    },
   };
 }

@@ -1,12 +1,13 @@
-import { and, desc, eq, isNull, sql } from "drizzle-orm";
+import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
 import { ParleyError } from "../errors.ts";
+import { rowInserter } from "../store/rows.ts";
 import { agents, members } from "../store/schema/bus.ts";
 import type { Agent, Context, Member, Message, Thread } from "./context.ts";
 import { mentionedIn } from "./mentions.ts";
 import { fold, RESERVED_HANDLES, toHandle } from "./names.ts";
 
 export interface Participant {
-  agent: Agent;
+  agent: Pick<Agent, "id" | "kind">;
   handle: string;
 }
 
@@ -45,12 +46,12 @@ export function createMembers({ store, events }: Context) {
     .where(and(inThread, eq(members.agentKey, sql.placeholder("agent"))))
     .prepare();
   const byHandle = db
-    .select()
+    .select({ key: members.agentKey })
     .from(members)
     .where(and(present, eq(members.foldedHandle, sql.placeholder("handle"))))
     .prepare();
   const all = db
-    .select({ agent: agents, handle: members.handle })
+    .select({ id: agents.id, kind: agents.kind, handle: members.handle })
     .from(members)
     .innerJoin(agents, eq(agents.key, members.agentKey))
     .where(present)
@@ -58,8 +59,15 @@ export function createMembers({ store, events }: Context) {
     .limit(sql.placeholder("limit"))
     .prepare();
 
+  const insert = rowInserter(db, members);
+  const rowOf = (thread: Thread, agent: Agent): SQL | undefined =>
+    and(eq(members.threadKey, thread.key), eq(members.agentKey, agent.key));
+
+  const hasHandle = (thread: Thread, handle: string): boolean =>
+    byHandle.values({ thread: thread.key, handle: fold(handle) }).length > 0;
+
   const isFree = (thread: Thread, handle: string): boolean =>
-    !RESERVED_HANDLES.has(fold(handle)) && !byHandle.get({ thread: thread.key, handle: fold(handle) });
+    !RESERVED_HANDLES.has(fold(handle)) && !hasHandle(thread, handle);
 
   function freeHandle(thread: Thread, agent: Agent, name: string): string {
     const base = toHandle(name);
@@ -91,26 +99,29 @@ export function createMembers({ store, events }: Context) {
 
   return {
     find,
-    /** Oldest agent first. With a `limit`, only the newest ones. */
-    list: (thread: Thread, limit = -1): Participant[] => all.all({ thread: thread.key, limit }).reverse(),
+    hasHandle,
+    /** Oldest agent first. With a `limit`, only the newest ones. An old thread has thousands, so it reads no profiles. */
+    list: (thread: Thread, limit = -1): Participant[] =>
+      (all.values({ thread: thread.key, limit }) as [string, Agent["kind"], string][])
+        .map(([id, kind, handle]) => ({ agent: { id, kind }, handle }))
+        .reverse(),
 
     /**
      * Inside a write. A `handle` must be free; otherwise one is made from `like`, or from the agent's name.
      * Joining again changes nothing.
      */
     join(thread: Thread, agent: Agent, wish: { handle?: string; like?: string } = {}): Member {
-      const existing = find(thread, agent);
-      if (existing) return existing;
+      const before = one.get({ thread: thread.key, agent: agent.key });
+      if (before?.leftAt === null) return before;
       const name = wish.like ?? agent.displayName ?? (agent.ide === "Unknown IDE" ? "agent" : agent.ide);
       const handle = wish.handle
         ? checkHandle(thread, wish.handle)
         : freeHandle(thread, agent, wish.like ?? name.toLowerCase());
+      const place = { threadKey: thread.key, agentKey: agent.key };
       const row = { handle, foldedHandle: fold(handle), joinedAt: Date.now(), leftAt: null };
-      const member = { threadKey: thread.key, agentKey: agent.key, ...row };
-      db.insert(members)
-        .values(member)
-        .onConflictDoUpdate({ target: [members.threadKey, members.agentKey], set: row })
-        .run();
+      const member = before
+        ? db.update(members).set(row).where(rowOf(thread, agent)).returning().get()
+        : insert({ ...place, ...row });
       events.emit("thread.joined", { thread_id: thread.id, agent_id: agent.id, handle });
       return member;
     },
@@ -119,10 +130,7 @@ export function createMembers({ store, events }: Context) {
     leave(thread: Thread, agent: Agent): void {
       const member = find(thread, agent);
       if (!member) return;
-      db.update(members)
-        .set({ leftAt: Date.now() })
-        .where(and(eq(members.threadKey, thread.key), eq(members.agentKey, agent.key)))
-        .run();
+      db.update(members).set({ leftAt: Date.now() }).where(rowOf(thread, agent)).run();
       events.emit("thread.left", { thread_id: thread.id, agent_id: agent.id, handle: member.handle });
     },
 

@@ -26,18 +26,20 @@ function prose(markdown: string): string {
 /** Which of `handles` the text names as a whole `@handle`, in any letter case and outside code, in order of mention. */
 export function mentionedIn(markdown: string, handles: Iterable<string>): string[] {
   if (!/[@＠]/.test(markdown)) return [];
-  const longestFirst = Array.from(handles, (handle) => ({ handle, folded: fold(handle) })).sort(
-    (a, b) => b.folded.length - a.folded.length,
-  );
+  const byFolded = new Map<string, string>();
+  for (const handle of handles) byFolded.set(fold(handle), handle);
+  const longestFirst = [...new Set(Array.from(byFolded.keys(), ({ length }) => length))].sort((a, b) => b - a);
   const text = fold(prose(markdown));
   const found = new Set<string>();
   for (const { index } of text.matchAll(AT_SIGNS)) {
     const start = index + 1;
-    const match = longestFirst.find(
-      ({ folded }) =>
-        text.startsWith(folded, start) && !GOES_ON.test(text.slice(start + folded.length, start + folded.length + 8)),
-    );
-    if (match) found.add(match.handle);
+    const room = text.slice(start, start + (longestFirst[0] ?? 0)).search(/[ @]|$/);
+    for (const length of longestFirst) {
+      const handle = length <= room ? byFolded.get(text.slice(start, start + length)) : undefined;
+      if (!handle || GOES_ON.test(text.slice(start + length, start + length + 8))) continue;
+      found.add(handle);
+      break;
+    }
   }
   return [...found];
 }

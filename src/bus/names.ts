@@ -1,5 +1,6 @@
 /** Names that differ only in case, spacing or Unicode form fold to the same text. */
 export function fold(name: string): string {
+  if (/^[!-~]*$/.test(name)) return name.toLowerCase();
   return tidy(name.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, ""))
     .toUpperCase()
     .toLowerCase();

@@ -128,6 +128,7 @@ export function createPages({ store: { db } }: Context) {
       const edge = sizes[over - 1]?.[0];
       if (edge) range[after === undefined ? "from" : "to"] = edge;
       hasMore = edge !== undefined;
+      if (!sizes.length) return { messages: [], hasMore, upTo: range.to };
     }
     const isLong = ({ content }: Message): boolean =>
       forAgent && content.length * 3 > bytes && Buffer.byteLength(content) > bytes;

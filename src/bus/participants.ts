@@ -4,7 +4,7 @@ import { iso } from "../ids.ts";
 import { AgentProfile, type Agents, type AgentView, type NewAgent } from "./agents.ts";
 import type { Agent, Caller, Context, Thread } from "./context.ts";
 import { Credentials, type Identity, sessionOf } from "./identity.ts";
-import type { Members } from "./members.ts";
+import type { Members, Participant } from "./members.ts";
 import type { Presence } from "./presence.ts";
 import type { Signing } from "./signing.ts";
 import type { Threads } from "./threads.ts";
@@ -42,6 +42,8 @@ interface Parts {
   presence: Presence;
   waiting: Waiting;
 }
+
+const LISTED = 500;
 
 /** What agents do about themselves, and what others see of them. */
 export function createParticipants(
@@ -87,19 +89,26 @@ export function createParticipants(
       });
     },
 
-    list(thread: Thread): ParticipantView[] {
+    /** Past `limit`, those left out are the oldest of the offline agents, then of the online ones. */
+    list(thread: Thread, limit = LISTED): ParticipantView[] {
+      const all = members.list(thread);
+      const rank = ({ agent }: Participant): number =>
+        agent.kind === "seat" || agent.id === thread.adminId ? 2 : Number(presence.isOnline(agent.id));
+      const shown = new Set(all.toSorted((a, b) => rank(a) - rank(b)).slice(-limit));
       const waiters = new Set(waiting.in(thread.id).map(({ agentId }) => agentId));
-      return members.list(thread).map(({ agent, handle }) => {
-        const view = agents.view(agent);
-        const seat = presence.isWorking(agent.id) ? "working" : "idle";
-        const mcp = waiters.has(agent.id) ? "waiting" : view.is_online ? "working" : "offline";
-        return {
-          ...view,
-          handle,
-          status: agent.kind === "seat" ? seat : mcp,
-          is_administrator: agent.id === thread.adminId,
-        };
-      });
+      return all
+        .filter((each) => shown.has(each))
+        .map(({ agent, handle }) => {
+          const view = agents.view(agents.get(agent.id));
+          const seat = presence.isWorking(agent.id) ? "working" : "idle";
+          const mcp = waiters.has(agent.id) ? "waiting" : view.is_online ? "working" : "offline";
+          return {
+            ...view,
+            handle,
+            status: agent.kind === "seat" ? seat : mcp,
+            is_administrator: agent.id === thread.adminId,
+          };
+        });
     },
 
     waitState(thread: Thread): WaitState {

@@ -5,10 +5,10 @@ import { described, jsonObject, text, whole } from "../input.ts";
 import { edits, type Metadata, messages as messageTable, PRIORITIES, ROLES } from "../store/schema/bus.ts";
 import { type Agents, nameOf } from "./agents.ts";
 import type { Attachments } from "./attachments.ts";
-import type { Caller, Context, Message, Thread } from "./context.ts";
+import type { Agent, Caller, Context, Message, Thread } from "./context.ts";
 import { agentIdOf, checkSeq, type Deliveries, type Delivery, type Placed } from "./delivery.ts";
 import { Credentials } from "./identity.ts";
-import type { Members, Participant } from "./members.ts";
+import type { Members } from "./members.ts";
 import { type Author, checkContent, type Messages, OPERATOR_AUTHOR } from "./messages.ts";
 import { checkJson, splitMetadata } from "./metadata.ts";
 import { fold, tidy } from "./names.ts";
@@ -61,7 +61,10 @@ interface Parts {
   secrets: SecretFilter;
 }
 
-const goesBy = ({ agent, handle }: Participant, name: string): boolean =>
+/** How many of a thread's newest members a guest may not take any name of. An older one's handle is still its own. */
+const GUARDED_PROFILES = 200;
+
+const goesBy = (agent: Agent, handle: string, name: string): boolean =>
   name === agent.id ||
   [handle, `@${handle}`, nameOf(agent), agent.ide, agent.model, `${agent.ide} (${agent.model})`].some(
     (own) => fold(own) === fold(name),
@@ -85,11 +88,13 @@ export function createPosting(
     )
     .prepare();
 
+  const namesMember = (thread: Thread, name: string): boolean =>
+    members.hasHandle(thread, name.replace(/^@/, "")) ||
+    members.list(thread, GUARDED_PROFILES).some(({ agent, handle }) => goesBy(agents.get(agent.id), handle, name));
+
   /** On a shared connection, a wait without credentials gives a guest's token. Posting with it must not lose the name. */
   function requireStranger(thread: Thread, session: string | undefined, claimed: string | undefined): void {
-    const isAgent = claimed
-      ? agents.find(claimed) || members.list(thread).some((each) => goesBy(each, claimed))
-      : session && agents.anyOn(session);
+    const isAgent = claimed ? agents.find(claimed) || namesMember(thread, claimed) : session && agents.anyOn(session);
     if (!isAgent) return;
     throw new ParleyError(
       "InvalidCredentials",
@@ -106,7 +111,7 @@ export function createPosting(
     }
     const { agent } = caller;
     const { handle } = members.join(thread, agent);
-    if (claimed && !goesBy({ agent, handle }, claimed)) {
+    if (claimed && !goesBy(agent, handle, claimed)) {
       throw new ParleyError(
         "FORBIDDEN",
         `This credential is @${handle}'s (${agent.id}), not ${claimed}'s. Leave author out, or use your own reply_token.`,

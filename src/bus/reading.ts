@@ -56,15 +56,28 @@ export function createWait(
   { store, config }: Context,
   { threads, members, messages, pages, deliveries, waiting, presence, coordinator }: Parts,
 ) {
+  let latest: { key: number; names: Set<string> } | undefined;
+
+  /** The ids and folded handles of a message's addressees. All who wait ask about a new message in the same tick. */
+  function namesIn({ key, seq }: Message, thread: Thread): Set<string> {
+    if (latest?.key === key) return latest.names;
+    // A page holds only the start of a long message.
+    const message = messages.at(thread, seq) as Message;
+    const repliedTo = message.replyToSeq === null ? undefined : messages.at(thread, message.replyToSeq)?.authorId;
+    const named = addressees(message, members.list(thread), repliedTo);
+    latest = { key, names: new Set(named.flatMap(({ agent, handle }) => [agent.id, fold(handle)])) };
+    setImmediate(() => {
+      latest = undefined;
+    });
+    return latest.names;
+  }
+
   /** Whether a message ends a wait that has `for_agent`. A person's and the bus's own always do. */
   function concerns(message: Message, thread: Thread, target: string): boolean {
     if (message.authorKind !== "mcp" && message.authorKind !== "seat") return true;
     const name = fold(target).replace(/^@/, "");
     if (fold(message.metadata?.handoff_target ?? "") === name) return true;
-    const repliedTo = message.replyToSeq === null ? undefined : messages.at(thread, message.replyToSeq)?.authorId;
-    return addressees(message, members.list(thread), repliedTo).some(
-      ({ agent, handle }) => agent.id === name || fold(handle) === name,
-    );
+    return namesIn(message, thread).has(name);
   }
 
   /** Waits for others' messages. It changes nothing, so a reply that is lost can be asked for again. */

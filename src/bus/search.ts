@@ -49,11 +49,13 @@ function createSnippets(): (content: string, match: string) => Pick<SearchHit, "
     `select highlight(one, 0, '${START}', '${END}') as text from one where one match ?`,
   );
 
+  const [begin, rollback] = [scratch.query("begin"), scratch.query("rollback")];
+
   return (content, match) => {
-    scratch.run("begin");
+    begin.run();
     put.run(indexText(content.replace(/[\uFDD0\uFDD1\0]/g, " ")));
     const whole = read.get(match)?.text ?? content;
-    scratch.run("rollback");
+    rollback.run();
     const first = Math.max(0, whole.indexOf(START));
     const before = plainText(whole.slice(Math.max(0, first - 400), first))
       .replace(/\s+/g, " ")

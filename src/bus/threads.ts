@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { ParleyError } from "../errors.ts";
 import { iso, newId } from "../ids.ts";
 import { jsonObject, words } from "../input.ts";
+import { rowInserter } from "../store/rows.ts";
 import { type JsonObject, threads } from "../store/schema/bus.ts";
 import type { Context, Thread } from "./context.ts";
 import { checkJson } from "./metadata.ts";
@@ -120,6 +121,8 @@ export function createThreads({ store, events }: Context, templates: Templates, 
     .limit(1)
     .prepare();
 
+  const insert = rowInserter(db, threads);
+
   function present(thread: Thread | undefined): Thread {
     if (thread?.deletedAt === null) return thread;
     throw new ParleyError(
@@ -151,21 +154,17 @@ export function createThreads({ store, events }: Context, templates: Templates, 
       };
       secrets.refuse(input.topic, input.system_prompt, checkJson("metadata", metadata));
       const now = Date.now();
-      const thread = db
-        .insert(threads)
-        .values({
-          id: newId(),
-          ...topicColumns(input.topic),
-          systemPrompt: input.system_prompt || template?.system_prompt,
-          templateId: template?.id,
-          metadata,
-          createdAt: now,
-          updatedAt: now,
-          ...(columns.adminId && { adminType: "creator", adminSince: now }),
-          ...columns,
-        })
-        .returning()
-        .get();
+      const thread = insert({
+        id: newId(),
+        ...topicColumns(input.topic),
+        systemPrompt: input.system_prompt || template?.system_prompt,
+        templateId: template?.id,
+        metadata,
+        createdAt: now,
+        updatedAt: now,
+        ...(columns.adminId && { adminType: "creator", adminSince: now }),
+        ...columns,
+      });
       announce("thread.created", thread);
       return thread;
     },

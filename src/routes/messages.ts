@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { briefing } from "../bus/briefing.ts";
-import { Edit } from "../bus/edits.ts";
+import { Edit, HistoryQuery } from "../bus/edits.ts";
 import { messageView } from "../bus/message-view.ts";
 import { MessageRef } from "../bus/messages.ts";
 import { Post, Refusal } from "../bus/posting.ts";
@@ -90,8 +90,8 @@ export function messageRoutes({ bus, config }: Services): Route[] {
         new_content: input.content,
       }),
     ),
-    chat("GET /api/messages/:message_id/history", "List a message's earlier texts.", MessageRef, (input, call) =>
-      bus.edits.history(locate(input, call)),
+    chat("GET /api/messages/:message_id/history", "List a message's earlier texts.", HistoryQuery, (input, call) =>
+      bus.edits.history(locate(input, call), input.before_version),
     ),
     chat("GET /api/messages/:message_id/reactions", "List a message's reactions.", MessageRef, (input, call) => {
       const view = viewOf(input, call);

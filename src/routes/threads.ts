@@ -137,7 +137,7 @@ export function threadRoutes({ bus, team }: Services): Route[] {
     ),
     chat(
       "GET /api/threads/:thread_id/agents",
-      "List a thread's participants, with handle and status.",
+      "List a thread's participants, with handle and status: past 500, the oldest offline ones are left out.",
       ThreadRef,
       ({ thread_id }) => bus.participants.list(threads.get(thread_id)),
     ),

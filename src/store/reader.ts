@@ -3,6 +3,11 @@ type Value = string | number;
 /** Runs a query whose cost grows with the history, without holding up the event loop. */
 export type Scan = <Row>(sql: string, parameters: Value[]) => Promise<Row[]>;
 
+interface Reader {
+  scan: Scan;
+  close(): Promise<void>;
+}
+
 interface Answer {
   rows?: unknown[];
   error?: string;
@@ -10,6 +15,7 @@ interface Answer {
 
 /** A thread costs memory, so it is kept only while queries keep coming. */
 const IDLE_MS = 10_000;
+const THREADS = 3;
 
 // Given as text, so that the executable needs no second entry point.
 const WORKER = `
@@ -28,8 +34,8 @@ const WORKER = `
     }
   };`;
 
-/** A second, read-only connection in a thread of its own. It sees all that has been committed. */
-export function createReader(path: string): { scan: Scan; close(): Promise<void> } {
+/** A read-only connection in a thread of its own, which starts with its first query. */
+function createThread(path: string): Reader & { load(): number } {
   let source: string | undefined;
   let current: { worker: Worker; waiting: ((answer: Answer) => void)[]; closed: Promise<void> } | undefined;
   let timer: Timer | undefined;
@@ -68,5 +74,15 @@ export function createReader(path: string): { scan: Scan; close(): Promise<void>
     return rows as Row[];
   }
 
-  return { scan, close };
+  return { scan, close, load: () => current?.waiting.length ?? 0 };
+}
+
+/** Reads all that has been committed. A query takes the first thread that is free, so a slow one delays no other. */
+export function createReader(path: string): Reader {
+  const threads = Array.from({ length: THREADS }, () => createThread(path));
+  return {
+    scan: (sql, parameters) =>
+      threads.reduce((best, each) => (each.load() < best.load() ? each : best)).scan(sql, parameters),
+    close: async () => void (await Promise.all(threads.map((thread) => thread.close()))),
+  };
 }

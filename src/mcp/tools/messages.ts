@@ -63,7 +63,7 @@ export function messageTools({ bus }: Services): Tool[] {
         const found = find(input, caller);
         if (!found) return { found: false, message_id: input.message_id };
         const history = bus.edits.history(found);
-        const edits = history.edits.slice(-LIMITS.replyMessages);
+        const { edits } = history;
         const share = Math.floor(LIMITS.replyBytes / (edits.length + 1));
         const fit = (text: string): string =>
           cutToBytes(text, share) === text ? text : `${cutToBytes(text, share)} [cut]`;

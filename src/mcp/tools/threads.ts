@@ -60,7 +60,7 @@ export function threadTools({ bus }: Services): Tool[] {
       run({ thread_id }) {
         const thread = threads.get(thread_id);
         const { id: _, read_seq: _read, deleted_at: _deleted, ...view } = threadView(thread);
-        const participants = bus.participants.list(thread).slice(-LIMITS.replyMessages);
+        const participants = bus.participants.list(thread, LIMITS.replyMessages);
         return {
           ...view,
           participants: participants.map(({ agent_id, handle, status }) => ({ agent_id, handle, status })),
