@@ -26,10 +26,7 @@ export function digestOf({ pages, members }: Bus, thread: Thread, count: number)
     summary: thread.summary ? shorten(thread.summary, SUMMARY_BYTES) : undefined,
     workspace: thread.workspace ?? undefined,
     parent_id: thread.parentId ?? undefined,
-    participants: members
-      .list(thread)
-      .slice(0, NAMED_PARTICIPANTS)
-      .map(({ handle }) => handle),
+    participants: members.list(thread, NAMED_PARTICIPANTS).map(({ handle }) => handle),
     latest_seq: thread.lastSeq,
     updated_at: iso(thread.updatedAt),
     messages: shown.map((each) => ({ seq: each.seq, author: signature(each), content: shorten(each.content, share) })),

@@ -4,6 +4,7 @@ import type { Message, Thread } from "../bus/context.ts";
 import { headline } from "../bus/message-view.ts";
 import { LIMITS } from "../limits.ts";
 import type { Seat, TeamOptions, Turn } from "./context.ts";
+import type { Seats } from "./seats.ts";
 
 const UNSEEN = { limit: 500, bytes: 256 * 1024 };
 /** Of what did not fit, the messages that woke the seat still go in, up to this much text. */
@@ -41,10 +42,12 @@ const rules = (handle: string): string =>
     "When another agent's message needs no answer, answer exactly PASS, and nothing is posted.",
   ].join(" ");
 
-export function createPrompts({ bus: { pages, messages, members, attachments }, config }: TeamOptions) {
+export function createPrompts({ bus: { pages, messages, members, attachments }, config }: TeamOptions, seats: Seats) {
   /** The part of a briefing that can change during a session. */
   function situation(seat: Seat, thread: Thread): string {
-    const others = members.list(thread).filter(({ agent }) => agent.id !== seat.id);
+    // Of the agents that have joined a crowded thread, the oldest are long gone.
+    const joined = members.list(thread, NAMED_OTHERS + 1).filter(({ agent }) => agent.kind !== "seat");
+    const others = [...seats.in(thread.key).filter(({ id }) => id !== seat.id), ...joined.reverse()];
     const handles = others.slice(0, NAMED_OTHERS).map(({ handle }) => `@${handle}`);
     return [
       handles.length ? `Also here: ${handles.join(", ")}.` : "No other agent is here now.",

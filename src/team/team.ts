@@ -50,7 +50,7 @@ export function createTeam(options: TeamOptions) {
   const worktrees = createWorktrees({ ...options, vacate });
   const folders = createFolders(options, seats, worktrees);
   const pausing = createPausing(options, seats);
-  const prompts = createPrompts(options);
+  const prompts = createPrompts(options, seats);
   const masks = createMasks(options);
   const processes = createProcesses(options, { seats, turns, claims, masks });
   const transcripts = createTranscripts(options, { seats, turns, masks });

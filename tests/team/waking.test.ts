@@ -40,6 +40,16 @@ test("the operator's message goes to the lead unless it addresses someone", asyn
   expect(await team.say("and now?")).toEqual(["ann: Hello from ann"]);
 });
 
+test("in a crowded thread a seat is told of the other seats and the newest agents", async () => {
+  const team = await startTeam();
+  const ann = await team.seat("ann");
+  await team.seat("bob");
+  const mcp = await connectMcp(team.bus.url);
+  for (let at = 1; at <= 30; at++) await mcp.join({ thread_id: team.thread, ide: `ide${at}` });
+  await team.say("hi");
+  expect(ann.prompts()[0]).toMatch(/Also here: @bob, @ide30, .* @ide8\./);
+});
+
 test("an MCP agent wakes only whom it addresses, and gets the answer", async () => {
   const team = await startTeam();
   await team.seat("ann");
