@@ -18,10 +18,10 @@ export function indexText(text: string): string {
 export const plainText = (indexed: string): string => indexed.replaceAll(GAP, "").normalize();
 
 /**
- * Turns what a person typed into an FTS5 query: all the words in any order, "a phrase", and a prefix*.
+ * Turns what a person typed into the terms of an FTS5 query: words, "a phrase", and a prefix*.
  * Everything is quoted, so FTS5's operators and a stray quote are plain text. Empty if there is nothing to look for.
  */
-export function matchQuery(typed: string): string {
+export function matchTerms(typed: string): string[] {
   const query = typed
     .normalize("NFKC")
     .replace(/[“”]/g, '"')
@@ -33,6 +33,5 @@ export function matchQuery(typed: string): string {
     }))
     .filter(({ text }) => /[\p{L}\p{N}]/u.test(text))
     .slice(0, TERMS)
-    .map(({ text, isPrefix }) => `"${indexText(text)}"${isPrefix ? "*" : ""}`)
-    .join(" ");
+    .map(({ text, isPrefix }) => `"${indexText(text)}"${isPrefix ? "*" : ""}`);
 }

@@ -6,7 +6,7 @@ import type { Caller, Context, Message, Thread } from "./context.ts";
 import { messageId, signature } from "./message-view.ts";
 import type { Messages } from "./messages.ts";
 import { rowOf, type SearchIndex, THREAD_SPAN } from "./search-index.ts";
-import { indexText, matchQuery, plainText } from "./search-text.ts";
+import { indexText, matchTerms, plainText } from "./search-text.ts";
 import type { Threads } from "./threads.ts";
 
 export const Search = v.object({
@@ -38,10 +38,13 @@ const MAX_RESULTS = 200;
 /** Only this many matches are ranked, those of the newest threads, so that a common word costs little more than a rare one. */
 const RANKED = 2000;
 const SNIPPET_LENGTH = 400;
+const PIECE = 8000;
+/** Enough for the longest phrase. */
+const OVERLAP = 1200;
 const [START, END] = ["\uFDD0", "\uFDD1"];
 
 /** The index keeps no text, so each hit's snippet comes from a scratch table that has the same tokenizer. */
-function createSnippets(): (content: string, match: string) => Pick<SearchHit, "snippet" | "highlights"> {
+function createSnippets(): (content: string, terms: string[]) => Pick<SearchHit, "snippet" | "highlights"> {
   const scratch = new Database(":memory:");
   scratch.run("create virtual table one using fts5(body, tokenize = 'unicode61 remove_diacritics 2')");
   const put = scratch.query("insert into one (body) values (?)");
@@ -51,11 +54,23 @@ function createSnippets(): (content: string, match: string) => Pick<SearchHit, "
 
   const [begin, rollback] = [scratch.query("begin"), scratch.query("rollback")];
 
-  return (content, match) => {
-    begin.run();
-    put.run(indexText(content.replace(/[\uFDD0\uFDD1\0]/g, " ")));
-    const whole = read.get(match)?.text ?? content;
-    rollback.run();
+  /** The first piece that holds a match, marked. Marking costs the square of a text's length. */
+  function markedPiece(content: string, match: string): string | undefined {
+    for (let at = 0; at < content.length; at += PIECE) {
+      // Half of a word could pass for another word.
+      const edge = (from: number): number => from && from + Math.max(0, content.slice(from, from + 100).search(/\s/));
+      const piece = content.slice(edge(at), edge(at + PIECE + OVERLAP)).toWellFormed();
+      begin.run();
+      put.run(indexText(piece.replace(/[\uFDD0\uFDD1\0]/g, " ")));
+      const text = read.get(match)?.text;
+      rollback.run();
+      if (text) return text;
+    }
+    return undefined;
+  }
+
+  return (content, terms) => {
+    const whole = markedPiece(content, terms.join(" OR ")) ?? content;
     const first = Math.max(0, whole.indexOf(START));
     const before = plainText(whole.slice(Math.max(0, first - 400), first))
       .replace(/\s+/g, " ")
@@ -93,13 +108,13 @@ export function createSearch({ store, log }: Context, index: SearchIndex, thread
     { query, thread_id, limit }: v.InferOutput<typeof Search>,
   ): Promise<SearchResults> {
     const scope = thread_id ? threads.get(thread_id).key : undefined;
-    const match = matchQuery(query);
-    if (!match) return { query, results: [], total: 0 };
+    const terms = matchTerms(query);
+    if (!terms.length) return { query, results: [], total: 0 };
     // A full disk must not stop reading: what is indexed so far can still be found.
     await index.catchUp().catch((error) => log.warn("Searching an index that is behind", error));
     const [from, to] = scope ? [rowOf(scope, 0), rowOf(scope + 1, 0)] : [0, Number.MAX_SAFE_INTEGER];
     const rows = await store.scan<{ row: number }>(BEST, [
-      match,
+      terms.join(" "),
       from,
       to,
       Number(caller.kind === "operator"),
@@ -113,8 +128,8 @@ export function createSearch({ store, log }: Context, index: SearchIndex, thread
       if (!thread || !message) continue;
       const { seq, content, createdAt } = message;
       const place = { message_id: messageId(thread, seq), thread_id: thread.id, thread_topic: thread.topic, seq };
-      results.push({ ...place, author: signature(message), created_at: iso(createdAt), ...snippetOf(content, match) });
-      if (content.length > 20_000) await new Promise(setImmediate);
+      results.push({ ...place, author: signature(message), created_at: iso(createdAt), ...snippetOf(content, terms) });
+      if (content.length > 2000) await new Promise(setImmediate);
     }
     return { query, results, total: results.length };
   };

@@ -53,3 +53,15 @@ test("a slow query does not hold up the next", async () => {
   await Promise.all([scan(counting, [1]), scan(counting, [1])]);
   expect(await Promise.race([scan(counting, [10_000_000]), scan(counting, [1])])).toEqual([{ i: 1 }]);
 });
+
+test("a snippet is found in a megabyte of matches, at its end, and across any place in it", async () => {
+  const bus = await startBus();
+  const path = `/api/threads/${await bus.thread()}/messages`;
+  await bus.operator.post(path, { content: `${"zork ".repeat(200_000)}needle` });
+  await bus.operator.post(path, { content: `${"x".repeat(7996)} red herring ${"y ".repeat(5000)}` });
+  const marked = async (query: string) => {
+    const [{ snippet, highlights }] = (await bus.guest.get(`/api/search?q=${query}`)).results;
+    return snippet.slice(...highlights[0]);
+  };
+  expect(await Promise.all(["zork", "needle", '"red herring"'].map(marked))).toEqual(["zork", "needle", "red herring"]);
+});
