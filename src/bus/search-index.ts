@@ -9,6 +9,8 @@ type Indexed = Pick<Message, "key" | "threadKey" | "seq" | "content">;
 export const THREAD_SPAN = 2 ** 29;
 export const rowOf = (threadKey: number, seq: number): number => threadKey * THREAD_SPAN + seq;
 
+const DEFAULT_AUTOMERGE = 4;
+const MERGE_PAGES = 16;
 const DELAY_MS = 200;
 const SLICE_MESSAGES = 400;
 const SLICE_BYTES = 192 * 1024;
@@ -37,6 +39,17 @@ export function createSearchIndex({ store, events, log }: Context) {
   let closed = false;
 
   const add = ({ threadKey, seq, content }: Indexed): void => void put.run(rowOf(threadKey, seq), indexText(content));
+
+  const command = (name: string, value: number): void =>
+    void sqlite.query("insert into messages_fts (messages_fts, rank) values (?, ?)").run(name, value);
+
+  /** Whether there was anything to merge, which FTS5 only shows by changing more than one row. */
+  function mergeSlice(): boolean {
+    const changes = sqlite.query<{ total: number }, []>("select total_changes() as total");
+    const before = changes.get()?.total ?? 0;
+    command("merge", MERGE_PAGES);
+    return (changes.get()?.total ?? 0) - before > 1;
+  }
 
   function indexSlice(): void {
     const from = indexedKey();
@@ -77,9 +90,20 @@ export function createSearchIndex({ store, events, log }: Context) {
     catchUpSoon,
     /** Inside a write. */
     replace: (message: Indexed): void => void (message.key <= indexedKey() && add(message)),
-    /** Inside a write. */
-    remove: (threadKey: number, fromSeq: number, toSeq: number): void =>
-      void drop.run(rowOf(threadKey, fromSeq), rowOf(threadKey, toSeq)),
+    /** Inside a write. FTS5 would merge pages for each row removed, a second's work in a large index; `compact` does that. */
+    remove(threadKey: number, fromSeq: number, toSeq: number): void {
+      command("automerge", 0);
+      drop.run(rowOf(threadKey, fromSeq), rowOf(threadKey, toSeq));
+      command("automerge", DEFAULT_AUTOMERGE);
+    },
+    /** Frees the room of removed rows, a few pages at a time. */
+    async compact(): Promise<void> {
+      try {
+        for (let more = true; more && !closed; ) more = await store.write(mergeSlice);
+      } catch (error) {
+        if (!closed) log.warn("The search index could not be compacted", error);
+      }
+    },
     close(): void {
       closed = true;
       clearTimeout(timer);

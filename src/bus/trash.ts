@@ -75,6 +75,7 @@ export function createTrash(
       return all;
     });
     for (const thread of doomed.reverse()) await erase(thread);
+    void index.compact();
   }
 
   return {

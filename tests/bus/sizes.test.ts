@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
+import { SYSTEM } from "../../src/bus/messages.ts";
 import { startBus } from "../support/bus.ts";
 import { connectMcp } from "../support/mcp.ts";
 import { until } from "../support/rest.ts";
+import { noise } from "../support/samples.ts";
 
 test("a thread with many past members lists its administrator and those online before them", async () => {
   const bus = await startBus();
@@ -64,4 +66,22 @@ test("a snippet is found in a megabyte of matches, at its end, and across any pl
     return snippet.slice(...highlights[0]);
   };
   expect(await Promise.all(["zork", "needle", '"red herring"'].map(marked))).toEqual(["zork", "needle", "red herring"]);
+});
+
+test("purging a long thread frees its part of the search index, and leaves the rest", async () => {
+  const bus = await startBus();
+  const [doomed, kept] = [await bus.thread(), await bus.thread()];
+  const { messages, threads, index } = bus.app.bus;
+  await bus.app.store.write(() => {
+    const thread = threads.get(doomed);
+    for (let count = 0; count < 5000; count++) messages.record(thread, { ...SYSTEM, content: `numbat ${noise(80)}` });
+  });
+  await bus.operator.post(`/api/threads/${kept}/messages`, { content: "numbat" });
+  await index.catchUp();
+  const pages = () => bus.app.store.sqlite.query("select id from messages_fts_data").all().length;
+  const before = pages();
+  await bus.operator.send("DELETE", `/api/threads/${doomed}`);
+  await bus.operator.post(`/api/threads/${doomed}/purge`);
+  await until(() => pages() < before / 2);
+  expect((await bus.guest.get("/api/search?q=numbat")).results).toMatchObject([{ thread_id: kept }]);
 });
