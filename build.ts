@@ -75,10 +75,14 @@ async function profileStart(work: string): Promise<string | undefined> {
   const bus = Bun.spawn([await link(work), "serve", "--json", "--port", "0", "--home", join(work, "home")], {
     env: { BUN_BYTECODE_ORDER_OUT: order, HOME: work },
     stderr: "pipe",
+    timeout: 60_000,
+    killSignal: "SIGKILL",
   });
   const { value: status } = await bus.stdout.pipeThrough(new TextDecoderStream()).getReader().read();
   if (!status) throw new Error(`The executable does not start: ${await new Response(bus.stderr).text()}`);
-  await fetch(`${JSON.parse(status).url}/health`, { proxy: false, keepalive: false }).finally(() => bus.kill());
+  await fetch(`${JSON.parse(status).url}/health`, { proxy: false, keepalive: false }).finally(() =>
+    bus.kill("SIGTERM"),
+  );
   await bus.exited;
   return order;
 }
