@@ -272,3 +272,21 @@ test("a decision shows its diff even when the worker that compares texts cannot 
   await send(page, "Go");
   expect(await page.locator(".decision .added span").textContent()).toBe("after");
 });
+
+test("a crowded thread shows its seats and those online first, and the rest when asked", async () => {
+  const team = await startTeam();
+  await team.seat("ann");
+  const mcp = await connectMcp(team.bus.url);
+  await mcp.join({ thread_id: team.thread, ide: "present" });
+  for (let count = 0; count < 20; count++) {
+    await team.operator.post(
+      `/api/agents/${(await mcp.join({ thread_id: team.thread, ide: `gone${count}` })).id}/kick`,
+    );
+  }
+  const page = await open(team.bus, `/threads/${team.thread}`);
+  const more = button(panel(page), "Show 9 more");
+  await more.waitFor();
+  expect(await panel(page).innerText()).toMatch(/ann.*present.*gone9.*gone19/s);
+  await more.click();
+  await panel(page).getByText("gone0", { exact: true }).first().waitFor();
+});

@@ -18,7 +18,8 @@ import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { lazy } from "../ui/lazy.tsx";
 import { openAddAgent } from "./open.tsx";
-import { Participant, spending } from "./participant.tsx";
+import { spending } from "./participant.tsx";
+import { ParticipantList } from "./participant-list.tsx";
 import { Timeline } from "./timeline.tsx";
 import { WorktreeRow } from "./worktree-row.tsx";
 
@@ -167,12 +168,7 @@ export function TeamPanel({ room }: Props): VNode {
   return (
     <aside class="panel" aria-label={t("Participants")}>
       <Part title={t("Participants")} action={isOperator.value && add}>
-        {!room.participants.value.length && <p class="muted">{t("No agent has joined yet.")}</p>}
-        <ul>
-          {room.participants.value.map((each) => (
-            <Participant key={each.id} room={room} participant={each} />
-          ))}
-        </ul>
+        <ParticipantList room={room} />
       </Part>
       {isOperator.value && (
         <>
