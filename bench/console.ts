@@ -57,11 +57,15 @@ export async function measureConsole({ url, token }: { url: string; token: strin
   const [browser, operator] = [await launchChromium(executable), rest(url, token)];
   const figures: Record<string, number> = {};
   try {
-    const page = await browser.newPage({
-      viewport: { width: 1360, height: 860 },
-      storageState: signedInState({ url, token }),
-    });
-    await page.addInitScript(observe);
+    const newProfile = async (): Promise<Page> => {
+      const opened = await browser.newPage({
+        viewport: { width: 1360, height: 860 },
+        storageState: signedInState({ url, token }),
+      });
+      await opened.addInitScript(observe);
+      return opened;
+    };
+    const page = await newProfile();
     const { threads } = await operator.get(`/api/threads?topic=${THREADS.read}`);
     const long = threads.find(({ topic }: any) => topic === THREADS.read);
 
@@ -75,7 +79,14 @@ export async function measureConsole({ url, token }: { url: string; token: strin
       });
     }
     figures["Messages in the long thread"] = long.latest_seq;
-    figures["Its address to its newest message painted, in a new browser, ms"] = loads[0]!;
+    figures["Its address to its newest message painted, as a new browser's first page, ms"] = loads[0]!;
+    const uncached = [];
+    for (let load = 0; load < 5; load++) {
+      await using fresh = await newProfile();
+      await fresh.goto(`${url}/threads/${long.id}`);
+      uncached.push(await shownAt(fresh, long.latest_seq));
+    }
+    figures["The same in a running browser with an empty cache, median ms"] = median(uncached);
     figures["The same with the console's files cached, median ms"] = median(loads.slice(1));
     const clicks = [];
     for (let click = 0; click < 5; click++) {

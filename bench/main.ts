@@ -40,7 +40,7 @@ const folder = mkdtempSync(join(ROOT, ".cache/bench-"));
 const executable = join(folder, "parley");
 
 async function parley(messages: number): Promise<Parley> {
-  const home = join(folder, `home-${messages}`);
+  const home = mkdtempSync(join(folder, "home-"));
   console.error(`Storing ${messages} messages`);
   await fillHome(home, messages);
   return launchParley(`Parley, ${messages.toLocaleString("en")} stored`, executable, home);
@@ -61,8 +61,10 @@ try {
     for (const server of [floor, ...others]) await fillByPosting(server);
     await compare({ floor, small, large, others });
   }
-  if (wants("features")) await features([small, large], executable);
-  if (wants("seats")) await seats([small, large], folder);
+  // The comparison has posted some 80,000 messages to each.
+  const fresh = wants("compare") ? await parley(1000) : small;
+  if (wants("features")) await features([fresh, large], executable);
+  if (wants("seats")) await seats([fresh, large], folder);
   if (wants("console"))
     table(`The console on ${large.name}`, ["", "Figure"], Object.entries(await measureConsole(large)));
   if (wants("large")) await largeJobs(large, executable, folder);
