@@ -1,7 +1,7 @@
 import { edenGC, fullGC } from "bun:jsc";
 
 const YOUNG_EVERY = 256;
-const ALL_EVERY = 3072;
+const ALL_EVERY = 1536;
 
 /**
  * Call the returned function for each request. The engine sizes its heap by the machine's memory, and on a large

@@ -64,6 +64,8 @@ async function serve(cli: Cli, flags: Flags): Promise<void> {
   const app = await start(cli, log, flags);
   process.on("unhandledRejection", (error) => log.error("Unhandled rejection", error));
   stopOnSignals(app);
+  // An idle bus would otherwise keep what starting left behind.
+  setTimeout(() => Bun.gc(true), 1000).unref();
   const status = { url: app.url(), pid: process.pid, home: app.home.root, version: VERSION };
   console.log("%s", cli.json ? JSON.stringify(status) : greeting(app, isNewHome));
 }
