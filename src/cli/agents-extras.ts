@@ -39,9 +39,11 @@ export function defineSkills(command: Command, { out }: Cli, connect: Connect): 
         ]),
       );
       out.result(packs, () =>
-        rows.length
-          ? out.table(["PACK", "SKILL", "LINKED", "BLOCKED", "ABOUT"], rows)
-          : out.note('No skills. "parley agents skills add <folder or git URL>" adds a pack.'),
+        out.table(
+          ["PACK", "SKILL", "LINKED", "BLOCKED", "ABOUT"],
+          rows,
+          'No skills. "parley agents skills add <folder or git URL>" adds a pack.',
+        ),
       );
     });
 
@@ -108,9 +110,7 @@ export function defineMcp(command: Command, { out, env }: Cli, connect: Connect)
         url ?? [command, ...args].join(" "),
       ]);
       out.result(servers, () =>
-        rows.length
-          ? out.table(["NAME", "AGENTS", "SERVER"], rows)
-          : out.note('No servers. "parley agents mcp add" defines one.'),
+        out.table(["NAME", "AGENTS", "SERVER"], rows, 'No servers. "parley agents mcp add" defines one.'),
       );
     });
 

@@ -74,9 +74,7 @@ export function define(command: Command, cli: Cli): void {
         entry.added ? `added as ${entry.adapter}` : entry.available ? "" : "no build for this platform";
       const rows = found.map((entry) => [entry.id, entry.version, state(entry), entry.description.slice(0, 80)]);
       if (found[0]?.offline) out.note("The registry cannot be reached. This is its last good copy.");
-      out.result(found, () =>
-        rows.length ? out.table(["ID", "VERSION", "STATUS", "ABOUT"], rows) : out.note("No agent matches."),
-      );
+      out.result(found, () => out.table(["ID", "VERSION", "STATUS", "ABOUT"], rows, "No agent matches."));
     });
 
   withDefinitionFlags(about("add", "Add the registry's agent of this id, or one that the flags describe."))

@@ -39,13 +39,14 @@ export function createOutput(env: Env, isJson: () => boolean) {
 
   /** One line of the result, on standard output. */
   const print = (...pieces: Piece[]): void => void process.stdout.write(render(pieces, process.stdout));
+  /** One line for the person and not for a pipe, on standard error. */
+  const note = (...pieces: Piece[]): void => void process.stderr.write(render(pieces, process.stderr));
   const json = (value: unknown): void => void process.stdout.write(`${toJson(value)}\n`);
 
   return {
     print,
     json,
-    /** One line for the person and not for a pipe, on standard error. */
-    note: (...pieces: Piece[]): void => void process.stderr.write(render(pieces, process.stderr)),
+    note,
 
     /** Prints `value` under `--json`, and otherwise calls `show`. */
     result(value: unknown, show: () => void): void {
@@ -53,7 +54,12 @@ export function createOutput(env: Env, isJson: () => boolean) {
       else show();
     },
 
-    table(headings: string[], rows: Piece[][]): void {
+    /** With no rows, `whenEmpty` is said instead. */
+    table(headings: string[], rows: Piece[][], whenEmpty?: string): void {
+      if (whenEmpty && !rows.length) {
+        note(whenEmpty);
+        return;
+      }
       const cells = [headings.map((heading) => styled("dim", heading)), ...rows].map((row) =>
         row.map((cell) => (typeof cell === "string" ? { text: oneLine(cell) } : { ...cell, text: oneLine(cell.text) })),
       );

@@ -21,7 +21,6 @@ export function define(command: Command, cli: Cli): void {
       const query = { topic, status, include_archived: all };
       const { threads, total } = await listThreads(await cli.client(), query, limit || Infinity);
       cli.out.result(threads, () => {
-        if (!threads.length) return cli.out.note('No threads. "parley post --create <topic> <text>" starts one.');
         cli.out.table(
           ["ID", "STATE", "MESSAGES", "ACTIVE", "TOPIC"],
           threads.map((thread) => [
@@ -31,6 +30,7 @@ export function define(command: Command, cli: Cli): void {
             localTime(thread.updated_at),
             thread.topic,
           ]),
+          'No threads. "parley post --create <topic> <text>" starts one.',
         );
       });
       if (threads.length < total) cli.out.note(`These are ${threads.length} of ${total}; --limit 0 lists them all.`);

@@ -26,9 +26,7 @@ export function define(command: Command, cli: Cli): void {
       const tokens = await (await cli.client()).get<ChatTokenView[]>("/api/tokens");
       const rows = tokens.map(({ id, name, created_at }) => [id, localTime(created_at), name]);
       out.result(tokens, () =>
-        rows.length
-          ? out.table(["ID", "CREATED", "NAME"], rows)
-          : out.note('No tokens. "parley token create <name>" makes one.'),
+        out.table(["ID", "CREATED", "NAME"], rows, 'No tokens. "parley token create <name>" makes one.'),
       );
     });
 
