@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type App, startApp } from "../../src/app.ts";
-import { homeAt, readOperatorToken } from "../../src/home.ts";
+import { type Home, homeAt, readOperatorToken } from "../../src/home.ts";
 import { createLog } from "../../src/log.ts";
 import type { Flags } from "../../src/settings.ts";
 import { cleanUp } from "./cleanup.ts";
@@ -28,6 +28,22 @@ export function cleanEnv(folder: string, more: Record<string, string> = {}): Rec
   };
 }
 
+/** What a test has of any running bus: its address, and clients of its REST API. */
+export function clientsOf(home: Home, url: string) {
+  const token = readOperatorToken(home)!;
+  const operator = rest(url, token);
+  return {
+    home,
+    url,
+    token,
+    operator,
+    guest: rest(url),
+    /** A new thread of the operator's. Returns its id. */
+    thread: async (body: object = {}): Promise<string> =>
+      (await operator.post("/api/threads", { topic: "test", ...body })).id,
+  };
+}
+
 export type TestBus = Awaited<ReturnType<typeof startBus>>;
 
 /** A real bus in this process, on a free port and a scratch home. It is stopped after the test. */
@@ -39,22 +55,13 @@ export async function startBus(flags: Flags = {}, moreEnv: Record<string, string
   let app: App = await startApp({ home, env, log, flags: { port: 0, ...flags } });
   cleanUp(() => app.stop());
   const url = app.url();
-  const token = readOperatorToken(home)!;
-  const operator = rest(url, token);
   return {
     get app() {
       return app;
     },
     folder,
     env,
-    home,
-    url,
-    token,
-    operator,
-    guest: rest(url),
-    /** A new thread of the operator's. Returns its id. */
-    thread: async (body: object = {}): Promise<string> =>
-      (await operator.post("/api/threads", { topic: "test", ...body })).id,
+    ...clientsOf(home, url),
     /** Stops the bus, runs `between`, and starts it again on the same home and port. */
     async restart(between?: () => unknown) {
       await app.stop();

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { homeAt, readOperatorToken } from "../../src/home.ts";
+import { homeAt } from "../../src/home.ts";
 import { SELF } from "../../src/self.ts";
-import { cleanEnv, scratch } from "./bus.ts";
+import { cleanEnv, clientsOf, scratch } from "./bus.ts";
 import { cleanUp } from "./cleanup.ts";
-import { rest, until } from "./rest.ts";
+import { until } from "./rest.ts";
 
 const ROOT = join(import.meta.dir, "../..");
 const BUILDS = join(ROOT, ".cache/executables");
@@ -98,23 +98,15 @@ export async function startExecutable(
   }
 
   const url = await start("0");
-  const token = readOperatorToken(home)!;
-  const operator = rest(url, token);
   return {
     folder,
     env,
-    home,
-    url,
-    token,
-    operator,
-    guest: rest(url),
+    ...clientsOf(home, url),
     get pid() {
       return running.child.pid;
     },
     /** What the bus has logged since it last started. */
     log: () => running.stderr,
-    thread: async (body: object = {}): Promise<string> =>
-      (await operator.post("/api/threads", { topic: "test", ...body })).id,
     /** Runs a command of the same executable on the same home. */
     run: (...args: string[]) => runParley(args, how),
     /** Returns the exit code. */
